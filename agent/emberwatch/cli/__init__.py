@@ -1,0 +1,60 @@
+"""The `emberwatch` command. Its modules import heavy libraries only inside their commands."""
+
+import multiprocessing
+import os
+import sys
+import traceback
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from emberwatch.errors import EmberwatchError
+
+COMMAND_MODULES = (
+    "watch",
+    "scan",
+    "status",
+    "incidents",
+    "test_alert",
+    "cases",
+    "export",
+    "describe",
+    "similar",
+    "sql",
+    "evaluate",
+    "leaf",
+    "autostart",
+    "doctor",
+)
+
+
+def build_app() -> typer.Typer:
+    """The command tree, with plain help, which prints far sooner than rich's."""
+    app = typer.Typer(
+        name="emberwatch",
+        help="Watch folders and cameras for fire and smoke, offline.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    for name in COMMAND_MODULES:
+        if find_spec(f"{__name__}.{name}"):
+            app.add_typer(import_module(f"{__name__}.{name}").app)
+    return app
+
+
+def main() -> None:
+    """Run a command. Every failure exits with 2, because 1 means that fire was found."""
+    multiprocessing.freeze_support()
+    # Our matrix products are small: more BLAS threads only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        build_app()()
+    except EmberwatchError as error:
+        print(f"emberwatch: {error}", file=sys.stderr)
+        sys.exit(2)
+    except Exception:
+        traceback.print_exc()
+        sys.exit(2)

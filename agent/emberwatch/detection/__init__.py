@@ -1,0 +1,1 @@
+"""From a picture to a verdict, with its score, box and neighbours."""

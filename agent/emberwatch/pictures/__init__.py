@@ -1,0 +1,1 @@
+"""Bytes to upright sRGB pictures: the only place that decodes stills."""

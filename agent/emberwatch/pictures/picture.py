@@ -1,0 +1,34 @@
+"""A decoded picture, and the one small view of it that all extractors share."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from PIL import Image
+
+from emberwatch.errors import EmberwatchError
+from emberwatch.verdicts import Place
+
+VIEW_SIDE = 224
+
+
+class UnreadablePicture(EmberwatchError):
+    """`unfinished` says that the file looks half-written or busy, so a later try may work."""
+
+    def __init__(self, cause: str, unfinished: bool = False) -> None:
+        super().__init__(cause)
+        self.unfinished = unfinished
+
+
+@dataclass(frozen=True)
+class Picture:
+    """An upright 8-bit sRGB image, perhaps reduced from `full_size` (width, height)."""
+
+    image: Image.Image
+    full_size: tuple[int, int]
+    taken: datetime | None = None
+    place: Place | None = None
+
+
+def view_of(image: Image.Image) -> Image.Image:
+    """The whole image squeezed to VIEW_SIDE square, so that no edge is cropped away."""
+    return image.resize((VIEW_SIDE, VIEW_SIDE), Image.Resampling.BILINEAR, reducing_gap=2.0)
