@@ -1,0 +1,72 @@
+"""Where the console is: its ports and tokens, kept in the home so that they outlast a restart."""
+
+import os
+import secrets
+from pathlib import Path
+
+import msgspec
+
+from emberwatch.errors import EmberwatchError
+from emberwatch.paths import user_home
+
+FILE_NAME = "console.json"
+VERSION = 1
+
+
+class NewerAddressFile(EmberwatchError):
+    """A later release wrote the file."""
+
+
+def new_token() -> str:
+    return secrets.token_hex(16)
+
+
+class Address(msgspec.Struct, frozen=True):
+    """`host` is what a browser on this computer connects to. Port 0 is one not chosen yet."""
+
+    version: int = VERSION
+    host: str = "127.0.0.1"
+    port: int = 0
+    token: str = msgspec.field(default_factory=new_token)
+    phone_port: int = 0
+    phone_token: str = msgspec.field(default_factory=new_token)
+
+    def url(self, path: str = "/") -> str:
+        return page_url(self.host, self.port, self.token, path)
+
+
+def page_url(host: str, port: int, token: str, path: str = "/") -> str:
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}{path}?token={token}"
+
+
+def load_address(home: Path) -> Address | None:
+    """None if there is none yet. A damaged file counts as none: it holds nothing of the user's."""
+    try:
+        address = msgspec.json.decode((home / FILE_NAME).read_bytes(), type=Address)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return None
+    if address.version > VERSION:
+        raise NewerAddressFile(f"{home / FILE_NAME} is from a newer Emberwatch: upgrade")
+    return address
+
+
+def save_address(address: Address, home: Path) -> None:
+    """Written whole or not at all, and readable by its owner alone."""
+    home.mkdir(parents=True, exist_ok=True)
+    draft = home / f".{FILE_NAME}.new"
+    with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+        file.write(msgspec.json.encode(address))
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(home / FILE_NAME)
+
+
+def console_url(home: Path | None = None, path: str = "/") -> str | None:
+    """The console of the agent that runs, or last ran, in `home`. None if none ever did."""
+    address = load_address(home or user_home())
+    return address.url(path) if address else None
+
+
+def incident_url(incident: int | str, home: Path | None = None) -> str | None:
+    """The page that a click on an incident's notification opens."""
+    return console_url(home, f"/incidents/{incident}")

@@ -1,0 +1,87 @@
+"""What every request must pass, and the headers that every answer carries.
+
+There are no cookies, because a browser would send them to every other port of this computer too.
+A request shows the token as `?token=` or as the first part of its path. Pages link in the second
+way, which scripts and pictures inherit.
+"""
+
+import ipaddress
+import secrets
+from collections.abc import MutableMapping
+from typing import Any
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+CSRF_HEADER = "X-Emberwatch"
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    # Not "no-referrer", under which a browser may blank the Origin of our own requests.
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Guard:
+    """Lets through to `app` what comes from its own pages. `host` is the address it listens on."""
+
+    def __init__(self, app: ASGIApp, token: str, host: str) -> None:
+        self._app, self._token, self._host = app, token, host
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+        if refusal := self._refusal(request):
+            await PlainTextResponse(refusal, 403)(scope, receive, _with_headers(send))
+            return
+        root = f"/{self._token}"
+        path = root + scope["path"].removeprefix(root)
+        await self._app({**scope, "root_path": root, "path": path}, receive, _with_headers(send))
+
+    def _refusal(self, request: Request) -> str | None:
+        host = request.headers.get("host", "")
+        if not self._is_own_host(host):
+            return "This page does not answer under that host name."
+        if request.headers.get("origin", f"http://{host}") != f"http://{host}":
+            return "This page does not answer other sites."
+        if not self._has_token(request):
+            return "This link lacks the right token. Open Emberwatch, or scan its QR code, again."
+        if request.method not in ("GET", "HEAD") and CSRF_HEADER not in request.headers:
+            return f"A change needs the {CSRF_HEADER} header."
+        return None
+
+    def _is_own_host(self, header: str) -> bool:
+        """DNS rebinding needs a name that a stranger owns, so no names but ours are answered."""
+        name = header[1:].partition("]")[0] if header[:1] == "[" else header.partition(":")[0]
+        if name.lower() in ("localhost", self._host.lower()):
+            return True
+        try:
+            return ipaddress.ip_address(name).is_loopback or not is_loopback(self._host)
+        except ValueError:
+            return False
+
+    def _has_token(self, request: Request) -> bool:
+        in_path = request.scope["path"].removeprefix("/").partition("/")[0]
+        shown = (in_path, request.query_params.get("token", ""))
+        return any(secrets.compare_digest(each.encode(), self._token.encode()) for each in shown)
+
+
+def is_loopback(host: str) -> bool:
+    return host in ("localhost", "::1") or host.startswith("127.")
+
+
+def _with_headers(send: Send) -> Send:
+    async def send_with_headers(message: MutableMapping[str, Any]) -> None:
+        if message["type"] == "http.response.start":
+            headers = MutableHeaders(scope=message)
+            headers.update(HEADERS)
+            headers.setdefault("Cache-Control", "no-store")
+        await send(message)
+
+    return send_with_headers

@@ -1,0 +1,60 @@
+"""A listening socket that costs nothing until somebody connects."""
+
+import logging
+import random
+import selectors
+import socket
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from starlette.types import ASGIApp
+
+log = logging.getLogger(__name__)
+
+# Below the ranges that systems lend to outgoing connections, so it is still free after a reboot.
+SPARE_PORTS = range(20_000, 32_000)
+
+
+def bind(host: str, port: int) -> socket.socket:
+    """Listen on `port` if it is free, else on a spare one: a taken port must not stop the watch."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    for candidate in filter(None, [port, *random.sample(SPARE_PORTS, 10)]):
+        with suppress(OSError):
+            return socket.create_server((host, candidate), family=family)
+    return socket.create_server((host, 0), family=family)
+
+
+class Listener:
+    """Serves the application that `build(port)` makes, at the first connection, in a thread."""
+
+    def __init__(self, host: str, port: int, build: Callable[[int], "ASGIApp"]) -> None:
+        self._socket = bind(host, port)
+        self.port: int = self._socket.getsockname()[1]
+        if port and self.port != port:
+            log.warning("Port %d is taken, so the console uses port %d", port, self.port)
+        self._build = build
+        self._stop_signal, self._stop_switch = socket.socketpair()
+        self._thread = threading.Thread(target=self._run, name="console", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stop_switch.close()
+        self._thread.join(timeout=5)
+
+    def _run(self) -> None:
+        with self._socket, self._stop_signal:
+            if self._wait_for_visitor():
+                from emberwatch.console.serving import serve
+
+                serve(self._build(self.port), self._socket, self._stop_signal)
+
+    def _wait_for_visitor(self) -> bool:
+        with selectors.DefaultSelector() as selector:
+            selector.register(self._socket, selectors.EVENT_READ)
+            selector.register(self._stop_signal, selectors.EVENT_READ)
+            return all(key.fileobj is self._socket for key, _ in selector.select())
