@@ -1,0 +1,1 @@
+"""Folders and cameras, behind one small interface, each reporting its health."""
