@@ -1,0 +1,1 @@
+"""Similarity queries over the cases and the journal, from Python and from SQL."""
