@@ -1,0 +1,1 @@
+"""The user's database: pictures seen, incidents, health and the outbox of alerts."""

@@ -1,0 +1,220 @@
+"""The journal's tables. Times are Unix seconds; a name that is not valid UTF-8 is a BLOB."""
+
+import sqlite3
+from typing import TYPE_CHECKING
+
+from emberwatch.errors import EmberwatchError
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+# The number of migrations. Kept in `user_version`, so that opening needs no sqlite-utils.
+VERSION = 1
+
+# Statements are parted by an empty line.
+FIRST_TABLES = """
+CREATE TABLE pictures (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    source TEXT NOT NULL,
+    path TEXT,
+    size INTEGER,
+    mtime_ns INTEGER,
+    content_hash TEXT,
+    verdict TEXT NOT NULL,  -- fire, smoke, clear, unreadable or leaf
+    score REAL,
+    rank REAL NOT NULL,  -- the score, or -1 without one
+    box TEXT,
+    error TEXT,
+    seen REAL NOT NULL,
+    taken TEXT,  -- ISO 8601, with a zone only if the picture gave one
+    time REAL NOT NULL,  -- when it was taken if that is known, else when it was seen
+    latitude REAL,
+    longitude REAL,
+    neighbours TEXT,
+    leaf TEXT,
+    label TEXT,
+    user_case TEXT,
+    incident TEXT,
+    fingerprint TEXT,
+    awaits TEXT  -- 'second look' or 'report'
+)
+
+CREATE INDEX pictures_by_rank ON pictures (source, verdict, rank, id, time)
+
+CREATE INDEX pictures_by_time ON pictures (source, verdict, time, id, rank)
+
+CREATE INDEX pictures_by_incident ON pictures (incident, rank) WHERE incident IS NOT NULL
+
+CREATE INDEX pictures_to_match ON pictures (id) WHERE fingerprint IS NOT NULL
+
+CREATE INDEX pictures_awaiting ON pictures (awaits, source) WHERE awaits IS NOT NULL
+
+CREATE TABLE tallies (
+    source TEXT NOT NULL,
+    verdict TEXT NOT NULL,
+    pictures INTEGER NOT NULL,
+    PRIMARY KEY (source, verdict)
+) WITHOUT ROWID
+
+CREATE TABLE files (
+    source TEXT NOT NULL,
+    path TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    mtime_ns INTEGER NOT NULL,
+    picture INTEGER NOT NULL,
+    PRIMARY KEY (source, path)
+) WITHOUT ROWID
+
+CREATE TABLE vectors (
+    picture INTEGER NOT NULL,
+    extractor TEXT NOT NULL,
+    version TEXT NOT NULL,
+    dtype TEXT NOT NULL,  -- as numpy spells it, such as '<f4'
+    vector BLOB NOT NULL,
+    PRIMARY KEY (picture, extractor)
+)
+
+CREATE TABLE thumbnails (picture INTEGER PRIMARY KEY, jpeg BLOB NOT NULL)
+
+CREATE TABLE frames (picture INTEGER PRIMARY KEY, jpeg BLOB NOT NULL)
+
+CREATE TRIGGER picture_added AFTER INSERT ON pictures BEGIN
+    INSERT INTO tallies VALUES (new.source, new.verdict, 1)
+        ON CONFLICT (source, verdict) DO UPDATE SET pictures = pictures + 1;
+END
+
+CREATE TRIGGER picture_rejudged AFTER UPDATE OF verdict ON pictures BEGIN
+    UPDATE tallies SET pictures = pictures - 1 WHERE source = old.source AND verdict = old.verdict;
+    INSERT INTO tallies VALUES (new.source, new.verdict, 1)
+        ON CONFLICT (source, verdict) DO UPDATE SET pictures = pictures + 1;
+END
+
+CREATE TRIGGER picture_removed AFTER DELETE ON pictures BEGIN
+    UPDATE tallies SET pictures = pictures - 1 WHERE source = old.source AND verdict = old.verdict;
+    DELETE FROM vectors WHERE picture = old.id;
+    DELETE FROM thumbnails WHERE picture = old.id;
+    DELETE FROM frames WHERE picture = old.id;
+END
+
+CREATE TABLE incidents (
+    id TEXT PRIMARY KEY,
+    source TEXT NOT NULL,
+    camera INTEGER NOT NULL,
+    state TEXT NOT NULL,  -- open, acknowledged or ended
+    verdict TEXT NOT NULL,
+    score REAL NOT NULL,
+    picture INTEGER NOT NULL,  -- the best one
+    pictures INTEGER NOT NULL,
+    opened REAL NOT NULL,
+    last_seen REAL NOT NULL,
+    taken TEXT,
+    latitude REAL,
+    longitude REAL,
+    acknowledged REAL,
+    snoozed_until REAL,
+    ended REAL,
+    outcome TEXT,  -- 'confirmed' or 'false alarm'
+    alerted REAL,  -- null while it waits for its backlog's summary
+    silent_since REAL NOT NULL,  -- its last alert, reminder or snooze
+    area REAL NOT NULL,  -- of the box, when people were last alerted
+    larger_frames INTEGER NOT NULL
+)
+
+CREATE INDEX incidents_by_state ON incidents (state, silent_since)
+
+CREATE INDEX incidents_by_time ON incidents (opened)
+
+CREATE INDEX incidents_by_last_seen ON incidents (last_seen)
+
+CREATE INDEX incidents_held ON incidents (source) WHERE alerted IS NULL
+
+CREATE TABLE backlogs (
+    source TEXT PRIMARY KEY,
+    alerted TEXT NOT NULL,  -- the worst verdict that has alerted at once
+    last_seen REAL NOT NULL
+)
+
+CREATE TABLE alerts (
+    id TEXT PRIMARY KEY,
+    kind TEXT NOT NULL,
+    time REAL NOT NULL,
+    source TEXT NOT NULL,
+    title TEXT NOT NULL,
+    detail TEXT NOT NULL,
+    incident TEXT,
+    verdict TEXT,
+    picture INTEGER,
+    score REAL,
+    latitude REAL,
+    longitude REAL,
+    state TEXT
+)
+
+CREATE INDEX alerts_by_incident ON alerts (incident) WHERE incident IS NOT NULL
+
+CREATE INDEX alerts_by_kind ON alerts (kind, source, time)
+
+CREATE TABLE channels (name TEXT PRIMARY KEY, error TEXT, delivered REAL)
+
+INSERT INTO channels (name) VALUES ('desktop')
+
+CREATE TABLE outbox (
+    channel TEXT NOT NULL,
+    alert TEXT NOT NULL,
+    urgent INTEGER NOT NULL,
+    refusals INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (alert, channel)
+)
+
+CREATE INDEX outbox_in_order ON outbox (channel, refusals, urgent DESC)
+
+CREATE TABLE sources (
+    name TEXT PRIMARY KEY,
+    kind TEXT NOT NULL,
+    state TEXT NOT NULL,
+    detail TEXT NOT NULL,
+    since REAL NOT NULL,
+    announced TEXT NOT NULL,  -- the state that people were last told of
+    last_picture REAL
+)
+
+CREATE TABLE agent (
+    id INTEGER PRIMARY KEY CHECK (id = 1),
+    pid INTEGER NOT NULL,
+    started REAL NOT NULL,
+    beat REAL NOT NULL,
+    stopped REAL
+)
+
+CREATE TABLE actions (id TEXT PRIMARY KEY, time REAL NOT NULL, undo TEXT NOT NULL)
+"""
+
+
+class NewerJournal(EmberwatchError):
+    """The journal was written by a later release."""
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    """Bring a new or older journal up to date, even if another process is doing the same."""
+    version = connection.execute("PRAGMA user_version").fetchone()[0]
+    if version > VERSION:
+        raise NewerJournal("the journal was written by a newer Emberwatch: install that release")
+    if version < VERSION:
+        connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
+        _apply_migrations(connection)
+
+
+def _apply_migrations(connection: sqlite3.Connection) -> None:
+    from sqlite_utils import Database, Migrations
+
+    migrations = Migrations("journal")
+    migrations(name="first_tables")(_first_tables)
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        migrations.apply(Database(connection, execute_plugins=False))
+        connection.execute(f"PRAGMA user_version = {VERSION}")
+
+
+def _first_tables(database: "Database") -> None:
+    for statement in FIRST_TABLES.split("\n\n"):
+        database.conn.execute(statement)
