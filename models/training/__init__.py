@@ -1,0 +1,1 @@
+"""Trains the fire network and rebuilds all that ships with it: `python -m models.training`."""
