@@ -1,0 +1,158 @@
+"""A file or its bytes to upright sRGB pictures, decoded no larger than the caller needs."""
+
+import errno
+import stat
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from math import isqrt
+from pathlib import Path
+
+from PIL import Image
+from PIL.ImageFile import ImageFile
+
+from emberwatch.pictures import limits
+from emberwatch.pictures.colour import to_srgb, with_plain_channels
+from emberwatch.pictures.exif import place_of, taken_of, turn_of
+from emberwatch.pictures.formats import Format, format_of
+from emberwatch.pictures.opening import is_preview, open_image
+from emberwatch.pictures.picture import Picture, UnreadablePicture
+
+FRAMES_JUDGED = 32
+# What is kept of a JPEG too large to decode whole, and of all an animation's frames together.
+_PIXELS_KEPT = 16_000_000
+_SIDEWAYS = {
+    Image.Transpose.ROTATE_90,
+    Image.Transpose.ROTATE_270,
+    Image.Transpose.TRANSPOSE,
+    Image.Transpose.TRANSVERSE,
+}
+
+# Pillow warns of damaged metadata, which costs only that metadata.
+warnings.filterwarnings("ignore", module=r"PIL\.")
+
+
+def load_frames(source: Path | bytes, at_least: int | None = None) -> list[Picture]:
+    """A still as one picture; an animation or multi-page file as frames across its length.
+
+    The shorter side may be reduced, cheaply, to no less than `at_least`. None asks for the full
+    size, which only a JPEG past `limits.MAX_PIXELS` or a long, large animation does not get.
+    """
+    with _opened(source) as image:
+        pictures = list(_frames(image, at_least))
+    if not pictures:
+        raise UnreadablePicture("the file holds only a thumbnail")
+    return pictures
+
+
+def load_picture(source: Path | bytes, at_least: int | None = None) -> Picture:
+    """A still, or the first frame of an animation. See `load_frames`."""
+    with _opened(source) as image:
+        return _picture(image, at_least)
+
+
+def read_file(path: Path) -> bytes:
+    """A picture file's bytes, within the size limit."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise UnreadablePicture("not a regular file")
+        limits.check_file_size(status.st_size)
+        return path.read_bytes()
+    except OSError as error:
+        # Windows denies access to a file that is still being copied.
+        busy = error.errno != errno.ENOENT
+        raise UnreadablePicture(f"cannot read the file: {error.strerror}", busy) from error
+
+
+@contextmanager
+def _opened(source: Path | bytes) -> Iterator[ImageFile]:
+    data = source if isinstance(source, bytes) else read_file(Path(source))
+    limits.check_file_size(len(data))
+    found = _recognise(data)
+    try:
+        yield open_image(data, found)
+    except UnreadablePicture:
+        raise
+    except (MemoryError, Image.DecompressionBombError) as error:
+        raise UnreadablePicture(f"too large: this {found} does not fit in memory") from error
+    # Decoders fail with SyntaxError, RuntimeError, KeyError, struct.error and more.
+    except Exception as error:
+        detail = " ".join(str(error).split())[:120] or type(error).__name__
+        raise UnreadablePicture(f"a cut-off or damaged {found} file ({detail})", True) from error
+
+
+def _recognise(data: bytes) -> Format:
+    if found := format_of(data):
+        return found
+    # Twelve bytes is the longest signature but BMP's.
+    if len(data) < 18 or not any(data[:18]):
+        cause = "the file's start is missing" if data else "the file is empty"
+        raise UnreadablePicture(cause, unfinished=True)
+    raise UnreadablePicture("not a JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP or GIF picture")
+
+
+def _frames(image: ImageFile, at_least: int | None) -> Iterator[Picture]:
+    count = getattr(image, "n_frames", 1)
+    if count > 1:
+        _check_animation(image, count)
+        share = _side_within(image, _PIXELS_KEPT // min(count, FRAMES_JUDGED))
+        at_least = min(at_least or share, share)
+    for index in _spread(count):
+        image.seek(index)
+        if not is_preview(image):
+            yield _picture(image, at_least)
+
+
+def _check_animation(image: ImageFile, count: int) -> None:
+    if count > limits.MAX_FRAMES:
+        raise limits.too_large(f"{count:,} frames", f"{limits.MAX_FRAMES:,}")
+    pixels = count * image.width * image.height
+    limits.check_pixels(pixels, limits.MAX_ANIMATION_PIXELS, "all frames together")
+
+
+def _spread(count: int) -> list[int]:
+    """Evenly spaced frame numbers, the first and the last among them."""
+    kept = min(count, FRAMES_JUDGED)
+    return [step * (count - 1) // max(kept - 1, 1) for step in range(kept)]
+
+
+def _side_within(image: ImageFile, pixels: int) -> int:
+    """The shorter side that the image would have with this many pixels."""
+    return max(1, isqrt(pixels * min(image.size) // max(image.size)))
+
+
+def _picture(image: ImageFile, at_least: int | None) -> Picture:
+    full_size = image.size
+    taken, place = taken_of(image), place_of(image)
+    _decode(image, at_least)
+    small = _reduced(with_plain_channels(image), at_least)
+    upright = to_srgb(small, image.info.get("icc_profile"))
+    turn = turn_of(image)
+    if turn is not None:
+        upright = upright.transpose(turn)
+    if upright is image:
+        upright = image.copy()
+    # Nothing downstream may turn it again, or leak its position into a thumbnail.
+    upright.info = {}
+    return Picture(upright, full_size[::-1] if turn in _SIDEWAYS else full_size, taken, place)
+
+
+def _decode(image: ImageFile, at_least: int | None) -> None:
+    pixels = image.width * image.height
+    # HEIC's `draft` would swap in a thumbnail, which can be stale.
+    if image.format == "JPEG" and not image.info.get("progressive"):
+        limits.check_pixels(pixels, limits.MAX_JPEG_PIXELS, "a JPEG")
+    else:
+        subject = "a progressive JPEG" if image.format == "JPEG" else "formats other than JPEG"
+        limits.check_pixels(pixels, limits.MAX_PIXELS, subject)
+    if pixels > limits.MAX_PIXELS:
+        at_least = min(at_least or pixels, min(image.size) // 4)
+    if image.format == "JPEG" and at_least:
+        image.draft(None, (at_least, at_least))
+    image.load()
+
+
+def _reduced(image: Image.Image, at_least: int | None) -> Image.Image:
+    factor = min(image.size) // at_least if at_least else 1
+    return image.reduce(factor) if factor > 1 else image
