@@ -66,4 +66,10 @@ def _quantised(values: NDArray[np.float64], corners: tuple[list[int], ...]) -> N
     return np.floor(np.interp(values, corners[0], corners[1]))
 
 
-EXTRACTOR = Extractor(name="CL", version="1", extract=color_layout, of_view=color_layout)
+EXTRACTOR = Extractor(
+    name="CL",
+    version="1",
+    extract=color_layout,
+    of_view=color_layout,
+    typical={"CB": 78.6, "EU": 30.2, "CH": 19.5, "CA": 2.12, "KU": 32.8, "JF": 53.2},
+)

@@ -3,7 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from emberwatch.descriptors.colour import at_least_8_a_side, bands, hexcone, histogram, quotient
+from emberwatch.descriptors.colour import (
+    VIEW_SAMPLE,
+    at_least_8_a_side,
+    bands,
+    hexcone,
+    histogram,
+    quotient,
+)
 from emberwatch.descriptors.extractor import Extractor, Pixels
 from emberwatch.descriptors.mpeg7 import TABLES
 
@@ -113,5 +120,6 @@ EXTRACTOR = Extractor(
     name="CS",
     version="1",
     extract=color_structure,
-    of_view=lambda view: color_structure(view[2::4, 2::4]),
+    of_view=lambda view: color_structure(view[VIEW_SAMPLE]),
+    typical={"CB": 5050, "EU": 612, "CH": 165, "CA": 90.1, "KU": 19200, "JF": 38400},
 )

@@ -82,4 +82,10 @@ def _on_one_scale(view: Pixels) -> NDArray[np.uint8]:
     return np.array([64 * category + sub_range], np.uint8)
 
 
-EXTRACTOR = Extractor(name="CT", version="1", extract=color_temperature, of_view=_on_one_scale)
+EXTRACTOR = Extractor(
+    name="CT",
+    version="1",
+    extract=color_temperature,
+    of_view=_on_one_scale,
+    typical={"CB": 51.7, "EU": 51.7, "CH": 51.7, "CA": 0.221, "KU": 91.2, "JF": 122},
+)

@@ -35,6 +35,8 @@ class Distance:
 
     name: str
     formula: Formula
+    # Lets a search skip rows that are too far on other terms alone.
+    never_negative: bool = False
     preparer: Callable[["Distance", Matrix], Measure] | None = None
 
     def between(self, query: ArrayLike, matrix: ArrayLike, rows: Rows = None) -> Distances:
@@ -96,10 +98,10 @@ def positive_parts(values: NDArray[Any]) -> NDArray[Any]:
 
 
 DISTANCES = (
-    Distance("CB", city_block),
-    Distance("EU", euclidean),
-    Distance("CH", chebyshev),
-    Distance("CA", canberra),
+    Distance("CB", city_block, never_negative=True),
+    Distance("EU", euclidean, never_negative=True),
+    Distance("CH", chebyshev, never_negative=True),
+    Distance("CA", canberra, never_negative=True),
     Distance("KU", kullback_leibler),
-    Distance("JF", jeffrey),
+    Distance("JF", jeffrey, never_negative=True),
 )

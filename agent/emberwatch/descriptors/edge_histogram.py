@@ -77,4 +77,5 @@ EXTRACTOR = Extractor(
     extract=edge_histogram,
     # Each value is made of 3-bit codes, so half precision loses nothing that matters.
     of_view=lambda view: edge_histogram(view).astype(np.float16),
+    typical={"CB": 15, "EU": 1.74, "CH": 0.723, "CA": 58.3, "KU": 12.7, "JF": 22.8},
 )

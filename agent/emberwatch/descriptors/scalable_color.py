@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from emberwatch.descriptors.colour import bands, hexcone, histogram, quotient
+from emberwatch.descriptors.colour import VIEW_SAMPLE, bands, hexcone, histogram, quotient
 from emberwatch.descriptors.extractor import Extractor, Pixels
 from emberwatch.descriptors.mpeg7 import TABLES
 
@@ -52,5 +52,6 @@ EXTRACTOR = Extractor(
     name="SC",
     version="1",
     extract=scalable_color,
-    of_view=lambda view: scalable_color(view[2::4, 2::4]),
+    of_view=lambda view: scalable_color(view[VIEW_SAMPLE]),
+    typical={"CB": 816, "EU": 178, "CH": 118, "CA": 110, "KU": 2870, "JF": 5740},
 )

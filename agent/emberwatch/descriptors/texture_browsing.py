@@ -98,4 +98,10 @@ def _of_halved_view(view: Pixels) -> NDArray[np.uint8]:
     return texture_browsing(halved).clip(min=0).astype(np.uint8)
 
 
-EXTRACTOR = Extractor(name="TB", version="1", extract=texture_browsing, of_view=_of_halved_view)
+EXTRACTOR = Extractor(
+    name="TB",
+    version="1",
+    extract=texture_browsing,
+    of_view=_of_halved_view,
+    typical={"CB": 6.62, "EU": 3.9, "CH": 2.97, "CA": 1.4, "KU": 6.57, "JF": 11.8},
+)
