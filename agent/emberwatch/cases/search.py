@@ -1,0 +1,137 @@
+"""Exact k-nearest and range search, and the paper's IB1 vote.
+
+Quick single-precision distances only rule rows out, with room left for their rounding. The few
+rows that remain are ranked by the plain formulas, so the answer is that of brute force.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emberwatch.descriptors.descriptor import Descriptor, Term
+from emberwatch.descriptors.distances import Distances, Measure, Rows
+from emberwatch.descriptors.extractor import DescriptorError, Matrix, Vector
+
+Label = TypeVar("Label")
+
+# The most that a quick distance is off by, as a share of it and of the query's own size.
+_ROUNDING = 1e-3
+# Finishing this many rows per neighbour early gives a tight limit for all the others.
+_SCOUTS = 3
+
+
+class Matches(NamedTuple):
+    """Row numbers and their distances, nearest first; of two equally near, the earlier row."""
+
+    rows: NDArray[np.intp]
+    distances: Distances
+
+
+@dataclass(frozen=True)
+class _Stage:
+    """One term of the descriptor, ready to be measured against the rows still in the running."""
+
+    term: Term
+    factor: float
+    measure: Measure
+
+    @property
+    def never_negative(self) -> bool:
+        """Kullback-Leibler can be negative, and nothing is known of a user's own distance."""
+        return self.term.distance.name in ("CB", "EU", "CH", "CA", "JF")
+
+    def distances(self, vectors: Mapping[str, Vector], rows: Rows) -> Distances:
+        return self.factor * self.measure(vectors[self.term.extractor.name], rows)
+
+    def rounding(self, vectors: Mapping[str, Vector]) -> float:
+        """Matrix products cancel large numbers, so their error follows the query's size."""
+        if self.term.distance.preparer is None:
+            return 0.0
+        query = vectors[self.term.extractor.name]
+        size = self.term.distance.between(query, np.zeros_like(query))[0]
+        return _ROUNDING * self.factor * abs(float(size))
+
+
+class Index:
+    """Matrices, by extractor name, searched under one descriptor. Safe to share between threads."""
+
+    def __init__(self, descriptor: Descriptor, matrices: Mapping[str, Matrix]) -> None:
+        self.descriptor = descriptor
+        self._matrices = {each.name: matrices[each.name] for each in descriptor.extractors}
+        [self._count] = {len(matrix) for matrix in self._matrices.values()}
+        stages = [
+            _Stage(term, factor, term.distance.prepare(matrices[term.extractor.name]))
+            for term, factor in zip(descriptor.terms, descriptor.factors, strict=True)
+        ]
+        # A partial sum is a lower bound only once no later term can be negative.
+        self._stages = sorted(stages, key=lambda s: (s.never_negative, -s.term.weight))
+
+    def __len__(self) -> int:
+        return self._count
+
+    def nearest(self, vectors: Mapping[str, Vector], k: int, rows: Rows = None) -> Matches:
+        """The `k` nearest rows, or all if there are fewer. `rows` narrows the choice."""
+        return self.search(vectors, k=k, rows=rows)
+
+    def within(self, vectors: Mapping[str, Vector], radius: float, rows: Rows = None) -> Matches:
+        """Every row at a distance of `radius` or less. `rows` narrows the choice."""
+        return self.search(vectors, radius=radius, rows=rows)
+
+    def search(
+        self,
+        vectors: Mapping[str, Vector],
+        k: int | None = None,
+        radius: float = np.inf,
+        rows: Rows = None,
+    ) -> Matches:
+        """At most `k` rows, none further than `radius`."""
+        if k is not None and k < 1:
+            raise DescriptorError(f"the number of neighbours must be 1 or more, not {k}")
+        if not len(self):
+            return Matches(np.empty(0, np.intp), np.empty(0))
+        candidates = self._candidates(vectors, k, radius, rows)
+        distances = self.descriptor.between(vectors, self._matrices, candidates)
+        order = np.lexsort((candidates, distances))[:k]
+        order = order[distances[order] <= radius]
+        return Matches(candidates[order], distances[order])
+
+    def _candidates(
+        self, vectors: Mapping[str, Vector], k: int | None, limit: float, rows: Rows
+    ) -> NDArray[np.intp]:
+        """Add the terms one by one, dropping each row whose sum has passed the limit."""
+        rounding = sum(stage.rounding(vectors) for stage in self._stages)
+        alive = np.arange(len(self)) if rows is None else np.asarray(rows, np.intp)
+        sums = np.zeros(len(alive))
+        for done, stage in enumerate(self._stages, start=1):
+            sums += stage.distances(vectors, None if rows is None and done == 1 else alive)
+            later = self._stages[done:]
+            if all(each.never_negative for each in later):
+                if k is not None and k < len(alive):
+                    limit = min(limit, _kth_total(vectors, k, alive, sums, later))
+                kept = np.flatnonzero(sums <= limit + 2 * (rounding + _ROUNDING * abs(limit)))
+                alive, sums = alive[kept], sums[kept]
+        return alive
+
+
+def _kth_total(
+    vectors: Mapping[str, Vector],
+    k: int,
+    rows: NDArray[np.intp],
+    sums: Distances,
+    later: Sequence[_Stage],
+) -> float:
+    """A whole distance that at least `k` rows are within, found among the most promising."""
+    count = min(_SCOUTS * k, len(rows))
+    scouts = np.argpartition(sums, count - 1)[:count]
+    totals = sums[scouts] + sum(stage.distances(vectors, rows[scouts]) for stage in later)
+    return float(np.partition(totals, k - 1)[k - 1])
+
+
+def majority(labels: Iterable[Label]) -> Label:
+    """The commonest of the labels, given nearest first; of two as common, the nearer."""
+    [(label, _)] = Counter(labels).most_common(1)
+    return label

@@ -1,0 +1,212 @@
+"""The cases that a user has added. Each keeps its picture, so it outlives any extractor."""
+
+from __future__ import annotations
+
+import builtins
+import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from emberwatch.cases.labels import CaseError, parse_label
+from emberwatch.cases.records import (
+    COLUMNS,
+    Reading,
+    UserCase,
+    WholeCase,
+    find_case,
+    id_of,
+    write_readings,
+    write_whole,
+)
+from emberwatch.cases.store import CaseStore, batches
+from emberwatch.cases.views import read_view, view_pixels
+from emberwatch.descriptors.default import DEFAULT_DESCRIPTOR
+from emberwatch.descriptors.descriptor import Descriptor
+from emberwatch.descriptors.extractor import Extractor, Matrix, Pixels
+from emberwatch.descriptors.registry import get_extractor
+from emberwatch.paths import user_home
+from emberwatch.pictures.loading import load_frames, load_picture, read_file
+from emberwatch.pictures.picture import VIEW_SIDE
+from emberwatch.verdicts import Verdict
+
+PICTURE_SIDE = 640
+
+
+@dataclass(frozen=True)
+class UserMatrices:
+    """The cases at one moment. Row i of each matrix, by extractor name, is `cases[i]`."""
+
+    cases: Sequence[UserCase]
+    matrices: Mapping[str, Matrix]
+
+
+class UserCases:
+    """Safe to use from many threads and processes. Reading creates no file."""
+
+    def __init__(self, home: Path | None = None) -> None:
+        self.path = (home or user_home()) / "cases.db"
+        self.store = CaseStore(self.path)
+
+    def __len__(self) -> int:
+        with self.store.reading() as connection:
+            return int(connection.execute("SELECT count(*) FROM cases").fetchone()[0])
+
+    def revision(self) -> int:
+        """A number that changes whenever any process adds, relabels or removes a case."""
+        return self.store.revision()
+
+    def add(
+        self, image: Image.Image, label: Verdict | str, *, origin: str, note: str = ""
+    ) -> UserCase:
+        """Keep an upright RGB image as a case. Adding the same image again relabels it."""
+        return self._add(image, view_pixels(image), parse_label(label), origin, note)
+
+    def add_file(self, path: Path | str, label: Verdict | str, *, note: str = "") -> UserCase:
+        """Like `add`, for a still picture's file. Raises UnreadablePicture."""
+        data = read_file(Path(path))
+        frames = load_frames(data, VIEW_SIDE)
+        if len(frames) > 1:
+            raise CaseError("it has several frames: save the one that you mean as a still")
+        image = load_picture(data, PICTURE_SIDE).image
+        # Decoded as the detector decodes it, so that this very file is at distance 0.
+        view = view_pixels(frames[0].image)
+        return self._add(image, view, parse_label(label), str(Path(path).absolute()), note)
+
+    def list(self) -> builtins.list[UserCase]:
+        """Every case, in the order they were labelled."""
+        with self.store.reading() as connection:
+            return sorted(_cases(connection), key=lambda case: case.labelled)
+
+    def get(self, case_id: str) -> UserCase | None:
+        with self.store.reading() as connection:
+            return find_case(connection, case_id)
+
+    def jpeg(self, case_id: str) -> bytes:
+        """The case's picture as it is kept, without metadata."""
+        with self.store.reading() as connection:
+            row = connection.execute(
+                "SELECT jpeg FROM pictures WHERE id = ?", (case_id,)
+            ).fetchone()
+        if row is None:
+            raise _unknown(case_id)
+        return bytes(row[0])
+
+    def image(self, case_id: str) -> Image.Image:
+        return load_picture(self.jpeg(case_id)).image
+
+    def remove(self, *case_ids: str) -> builtins.list[UserCase]:
+        """Remove all of these and return them, or none if one is unknown."""
+        with self.store.reading() as connection:
+            cases = [_require(connection, case_id) for case_id in dict.fromkeys(case_ids)]
+        if cases:
+            with self.store.changing() as connection:
+                connection.executemany("DELETE FROM cases WHERE id = ?", [(c.id,) for c in cases])
+        return cases
+
+    def matrices(self, extractor_names: Iterable[str]) -> UserMatrices:
+        """Every case's vectors. Those missing or of another version are computed, and kept."""
+        extractors = [get_extractor(name) for name in extractor_names]
+        with self.store.reading() as connection:
+            cases = _cases(connection)
+            stored = {each: _current_vectors(connection, each) for each in extractors}
+        for batch in batches([c.id for c in cases if any(c.id not in s for s in stored.values())]):
+            self._compute(batch, stored)
+        cases = [case for case in cases if all(case.id in each for each in stored.values())]
+        return UserMatrices(cases, {e.name: _stacked(cases, stored[e]) for e in extractors})
+
+    def _add(
+        self, image: Image.Image, view: Pixels, label: Verdict, origin: str, note: str
+    ) -> UserCase:
+        jpeg = _kept_picture(image)
+        readings = default_readings(view)
+        with self.store.changing() as connection:
+            if (earlier := find_case(connection, id_of(jpeg))) and earlier.label is label:
+                note = note or earlier.note
+            case = UserCase(id_of(jpeg), label, origin, note, datetime.now(UTC))
+            write_whole(connection, WholeCase(case, jpeg, readings))
+        return case
+
+    def _compute(self, case_ids: Sequence[str], stored: dict[Extractor, _Packed]) -> None:
+        computed = {}
+        for case_id, jpeg in self._pictures(case_ids):
+            lacking = [each for each, vectors in stored.items() if case_id not in vectors]
+            computed[case_id] = _readings(read_view(jpeg), lacking)
+            for extractor, (_, vector) in zip(lacking, computed[case_id].values(), strict=True):
+                stored[extractor][case_id] = (vector.dtype.str, vector.tobytes())
+        # Keeping them only saves time later: a full disk must not stop a detector.
+        with suppress(CaseError), self.store.writing() as connection:
+            for case_id, readings in computed.items():
+                write_readings(connection, case_id, readings)
+
+    def _pictures(self, case_ids: Sequence[str]) -> builtins.list[tuple[str, bytes]]:
+        query = f"SELECT id, jpeg FROM pictures WHERE id IN ({', '.join('?' * len(case_ids))})"
+        with self.store.reading() as connection:
+            pictures = connection.execute(query, case_ids).fetchall()
+        for case_id, jpeg in pictures:
+            check_picture(case_id, jpeg)
+        return pictures
+
+
+# By case id, a vector's dtype and bytes.
+_Packed = dict[str, tuple[str, bytes]]
+
+
+def default_readings(view: Pixels) -> dict[str, Reading]:
+    """Computed when a case arrives, so that a running agent has only to read them."""
+    return _readings(view, Descriptor.parse(DEFAULT_DESCRIPTOR).extractors)
+
+
+def check_picture(case_id: str, jpeg: bytes) -> None:
+    if id_of(jpeg) != case_id:
+        raise CaseError(f"a case is damaged: run `emberwatch cases remove {case_id}`")
+
+
+def _cases(connection: sqlite3.Connection) -> list[UserCase]:
+    rows = connection.execute(f"SELECT {COLUMNS} FROM cases ORDER BY id")
+    return [UserCase.from_row(row) for row in rows]
+
+
+def _require(connection: sqlite3.Connection, case_id: str) -> UserCase:
+    case = find_case(connection, case_id) if case_id.isascii() else None
+    if case is None:
+        raise _unknown(case_id)
+    return case
+
+
+def _unknown(case_id: str) -> CaseError:
+    return CaseError(f"there is no case {case_id!r}: `emberwatch cases list` shows their ids")
+
+
+def _kept_picture(image: Image.Image) -> bytes:
+    """Colour is kept at full resolution, because a distant flame is a few coloured pixels."""
+    scale = min(1, PICTURE_SIDE / max(image.size))
+    size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
+    small = image.resize(size, Image.Resampling.LANCZOS, reducing_gap=2.0)
+    small.info = {}
+    jpeg = BytesIO()
+    small.save(jpeg, "JPEG", quality=92, subsampling=0)
+    return jpeg.getvalue()
+
+
+def _readings(view: Pixels, extractors: Iterable[Extractor]) -> dict[str, Reading]:
+    return {each.name: Reading(each.version, each.of_view(view)) for each in extractors}
+
+
+def _current_vectors(connection: sqlite3.Connection, extractor: Extractor) -> _Packed:
+    query = "SELECT id, dtype, vector FROM vectors WHERE extractor = ? AND version = ?"
+    rows = connection.execute(query, (extractor.name, extractor.version))
+    return {case_id: (dtype, vector) for case_id, dtype, vector in rows}
+
+
+def _stacked(cases: Sequence[UserCase], vectors: _Packed) -> Matrix:
+    if not cases:
+        return np.empty((0, 0))
+    packed = b"".join([vectors[case.id][1] for case in cases])
+    return np.frombuffer(packed, vectors[cases[0].id][0]).reshape(len(cases), -1)
