@@ -40,6 +40,11 @@ def distance_names() -> list[str]:
     return list(_distances)
 
 
+def is_built_in(extractor: Extractor) -> bool:
+    """A user's own exists only in the process that registered it."""
+    return extractor.name in _MODULES
+
+
 def get_extractor(name: str) -> Extractor:
     key = _known("extractor", name, extractor_names())
     if key not in _extractors:

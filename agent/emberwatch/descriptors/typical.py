@@ -33,6 +33,6 @@ def _drawn_view(seed: int) -> Pixels:
     layers = []
     for side in (1, 2, 4, 8, 16, 32, 64):
         light, tint = random.normal(size=(side, side, 1)), random.normal(size=(side, side, 3))
-        noise = (128 + 40 * light + 12 * tint).clip(0, 255).astype(np.uint8)
+        noise = (128 + 40 * light + 24 / side**0.5 * tint).clip(0, 255).astype(np.uint8)
         layers.append((np.asarray(view_of(Image.fromarray(noise))) - 128.0) / side**0.2)
     return np.asarray((112 + np.sum(layers, axis=0)).clip(0, 255), dtype=np.uint8)
