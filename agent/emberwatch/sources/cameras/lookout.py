@@ -1,0 +1,180 @@
+"""One camera's verdict over time: when to look, where, and what the looks add up to."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from PIL.Image import Image
+
+from emberwatch.sources.cameras.changes import ChangeMap
+from emberwatch.sources.cameras.flicker import Patch, RecentFrames
+from emberwatch.sources.cameras.frames import Frame, Pixels
+from emberwatch.sources.cameras.looks import Looks, crop_around
+from emberwatch.sources.cameras.regions import overlap
+from emberwatch.sources.cameras.suspects import ENOUGH_EVIDENCE, Finding, Motion, Suspect
+from emberwatch.verdicts import Box, Judgement, Sensitivity, Verdict
+
+if TYPE_CHECKING:
+    from emberwatch.detection.detector import Detector
+
+# Seconds between looks, a little short of whole samples because those come unevenly.
+STILL_SECONDS, CHANGING_SECONDS = 1.9, 0.4
+WINDOWS_PER_LOOK = 3
+MAX_SUSPECTS = 4
+MAX_FIXTURES = 64
+SAME_PLACE = 0.3
+
+
+class Fixture(NamedTuple):
+    """A lamp, say: it looks like fire or smoke, but has been seen to stand still."""
+
+    box: Box
+    verdict: Verdict
+    patch: Patch
+
+
+class Lookout:
+    """Give it one camera's frames in order. It reads no clock, so clips run at any speed."""
+
+    def __init__(
+        self,
+        detector: Detector,
+        sensitivity: Sensitivity | None = None,
+        masks: tuple[Box, ...] = (),
+    ) -> None:
+        self._looks = Looks(detector, sensitivity, masks)
+        self._masks = masks
+        self._preview: Pixels | None = None
+        self._count = 0
+        self._suspects: list[Suspect] = []
+        # The newest frame that was judged, without its masks.
+        self.image: Image | None = None
+
+    @property
+    def alarmed(self) -> bool:
+        return any(suspect.confirmed for suspect in self._suspects)
+
+    def see(self, frame: Frame) -> Judgement | None:
+        """An alarm that this frame bears out, or a clear view; None if skipped or undecided."""
+        if self._preview is None or self._preview.shape != frame.preview.shape:
+            self._start_afresh(frame)
+        if not self._is_due(frame):
+            return None
+        self.image = frame.fetch()
+        repeated = self._count > 0 and np.array_equal(frame.preview, self._preview)
+        self._preview, self._looked_at, self._count = frame.preview, frame.time, self._count + 1
+        self._weigh(self._search(self._looks.masked(self.image)), frame.time, repeated)
+        if borne_out := [s for s in self._suspects if s.confirmed and not s.misses_in_a_row]:
+            return self._alarm(borne_out)
+        return None if any(s.evidence or s.hits == 1 for s in self._suspects) else self._clear()
+
+    def conclude(self) -> Judgement:
+        """The verdict at a clip's end, where a suspect cannot wait for more frames."""
+        likely = [s for s in self._suspects if not s.misses_in_a_row and self._is_likely(s)]
+        return self._alarm(likely) if likely else self._clear()
+
+    def _is_likely(self, suspect: Suspect) -> bool:
+        throughout = suspect.finding.whole and suspect.hits >= 0.75 * self._count
+        too_short_to_tell = self._count <= 2 or suspect.evidence > 0
+        return (throughout and too_short_to_tell) or suspect.evidence >= 0.7 * ENOUGH_EVIDENCE
+
+    def _start_afresh(self, frame: Frame) -> None:
+        self._preview, self._looked_at = frame.preview, -math.inf
+        self._changes = ChangeMap(frame.preview, self._masks)
+        self._recent = RecentFrames()
+        self._fixtures: deque[Fixture] = deque(maxlen=MAX_FIXTURES)
+        self._suspects = []
+
+    def _is_due(self, frame: Frame) -> bool:
+        waited = frame.time - self._looked_at
+        pressing = not self.alarmed and any(s.evidence or s.hits < 3 for s in self._suspects)
+        if not pressing and 0 <= waited < CHANGING_SECONDS:
+            return False
+        self._changes.update(frame.preview)
+        return bool(self._suspects) or self._changes.any_change or not 0 <= waited < STILL_SECONDS
+
+    def _search(self, image: Image) -> list[Finding]:
+        self._recent.add(image)
+        self._whole = replace(self._looks.at_whole(image), image=image)
+        whole = self._looks.finding(self._whole)
+        found = [whole, *(self._looks.at_crop(image, c) for c in self._crops(image, whole))]
+        return [finding for finding in found if finding and not self._is_fixture(finding)]
+
+    def _crops(self, image: Image, whole: Finding | None) -> list[Box]:
+        """Around suspects and near misses that the whole frame leaves open, then what changed."""
+        boxes = [suspect.finding.box for suspect in self._suspects]
+        hint = self._whole.box
+        if hint and not any(overlap(hint, box) > SAME_PLACE for box in boxes):
+            boxes.append(hint)
+        if whole and whole.sure:
+            boxes = [box for box in boxes if overlap(box, whole.box) <= SAME_PLACE]
+        crops = [crop_around(box, image.size) for box in boxes]
+        if any(s.confirmed and s.verdict is Verdict.FIRE for s in self._suspects):
+            return crops
+        return crops + self._changes.take_windows(WINDOWS_PER_LOOK, image.size)
+
+    def _is_fixture(self, finding: Finding) -> bool:
+        return any(
+            fixture.verdict is finding.judgement.verdict
+            and overlap(fixture.box, finding.box) > SAME_PLACE
+            and finding.box.area < 4 * fixture.box.area
+            and self._recent.still_shows(*fixture)
+            for fixture in reversed(self._fixtures)
+        )
+
+    def _weigh(self, findings: list[Finding], time: float, repeated: bool) -> None:
+        findings.sort(key=_rank, reverse=True)
+        for suspect in self._suspects:
+            own = [finding for finding in findings if self._shows(finding, suspect)]
+            findings = [finding for finding in findings if finding not in own]
+            if own:
+                suspect.found(own[0], self._motion(own[0], repeated), time)
+            else:
+                suspect.missed(time)
+        for finding in findings:
+            if not any(self._shows(finding, suspect) for suspect in self._suspects):
+                self._suspects.append(Suspect(finding, time))
+        self._retire()
+
+    def _shows(self, finding: Finding, suspect: Suspect) -> bool:
+        anywhere = finding.whole and suspect.finding.whole and self._changes.camera_moved
+        return anywhere or overlap(finding.box, suspect.finding.box) > SAME_PLACE
+
+    def _motion(self, finding: Finding, repeated: bool) -> Motion:
+        if repeated:
+            return Motion.UNKNOWN
+        lively = self._recent.is_lively(finding.box, finding.judgement.verdict)
+        return Motion.LIVELY if lively else Motion.STEADY
+
+    def _retire(self) -> None:
+        for suspect in self._suspects:
+            if suspect.settled:
+                box = suspect.finding.box
+                self._fixtures.append(Fixture(box, suspect.verdict, self._recent.patch(box)))
+        kept = [suspect for suspect in self._suspects if not (suspect.settled or suspect.gone)]
+        # Among those without evidence the newest stay, so that old ones cannot keep a fire out.
+        kept.sort(key=lambda s: (s.evidence, _rank(s.finding), -s.hits), reverse=True)
+        self._suspects = kept[:MAX_SUSPECTS]
+
+    def _alarm(self, suspects: list[Suspect]) -> Judgement:
+        worst = max(suspects, key=lambda s: (s.verdict is Verdict.FIRE, s.finding.box.area))
+        seen = worst.finding.judgement
+        return replace(
+            self._whole,
+            verdict=worst.verdict,
+            score=seen.score,
+            box=worst.finding.box,
+            neighbours=seen.neighbours,
+        )
+
+    def _clear(self) -> Judgement:
+        return self._looks.cleared(self._whole)
+
+
+def _rank(finding: Finding) -> tuple[bool, bool, bool]:
+    sure_fire = finding.sure and finding.judgement.verdict is Verdict.FIRE
+    return sure_fire, finding.sure, finding.whole

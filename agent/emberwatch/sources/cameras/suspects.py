@@ -1,0 +1,90 @@
+"""Agreement over frames: a place that looked like fire or smoke, and the evidence since."""
+
+from collections import deque
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from emberwatch.verdicts import Box, Judgement, Verdict
+
+
+class Motion(Enum):
+    LIVELY = auto()
+    STEADY = auto()
+    # The very same frame again, as from a snapshot that is rarely renewed: time tells nothing.
+    UNKNOWN = auto()
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One look that alarmed. `sure` is far above the threshold; `whole` is not from a crop."""
+
+    judgement: Judgement
+    box: Box
+    whole: bool
+    sure: bool
+
+    def weight(self, motion: Motion) -> float:
+        """Evidence per second. Crops count for less, as many more of them are looked at."""
+        if motion is Motion.LIVELY:
+            return (1.0 if self.whole else 0.7) if self.sure else (0.5 if self.whole else 0.0)
+        if self.sure:
+            return 0.5 if self.whole else 0.25
+        # Flames always flicker, but far smoke can stand still for many seconds.
+        may_stand_still = self.judgement.verdict is Verdict.SMOKE or motion is Motion.UNKNOWN
+        return 0.4 if self.whole and may_stand_still else -0.25
+
+
+ENOUGH_EVIDENCE = 1.0
+# With MISS_WEIGHT, an alarm outlasts four seconds of being hidden.
+MOST_EVIDENCE = 2.0
+MISS_WEIGHT = -0.5
+SETTLE_SECONDS = {Verdict.FIRE: 10.0, Verdict.SMOKE: 60.0}
+
+
+class Suspect:
+    """Gains evidence while looks keep finding it, and loses it while they do not."""
+
+    def __init__(self, finding: Finding, time: float) -> None:
+        self.finding = finding
+        self.evidence = 0.0
+        self.hits, self.misses_in_a_row = 1, 0
+        self.confirmed = False
+        self._first_seen = self._last_look = time
+        self._verdicts = deque([finding.judgement.verdict], maxlen=5)
+        self._steady_seconds = 0.0
+
+    @property
+    def verdict(self) -> Verdict:
+        fire = 2 * self._verdicts.count(Verdict.FIRE) > len(self._verdicts)
+        return Verdict.FIRE if fire else Verdict.SMOKE
+
+    @property
+    def gone(self) -> bool:
+        return self.evidence <= 0 and self.misses_in_a_row >= 2
+
+    @property
+    def settled(self) -> bool:
+        """It has stood still for longer than fire or smoke can."""
+        return self._steady_seconds >= SETTLE_SECONDS[self.verdict]
+
+    def found(self, finding: Finding, motion: Motion, time: float) -> None:
+        self.finding = finding
+        self.hits, self.misses_in_a_row = self.hits + 1, 0
+        self._verdicts.append(finding.judgement.verdict)
+        seconds = self._advance(time, finding.weight(motion))
+        change = -2 * seconds if motion is Motion.LIVELY else seconds
+        self._steady_seconds = max(0.0, self._steady_seconds + change)
+        # Two frames have to do where a third would be long in coming.
+        several = self.hits >= 3 or time - self._first_seen >= 2
+        self.confirmed |= several and self.evidence >= ENOUGH_EVIDENCE - 0.05
+
+    def missed(self, time: float) -> None:
+        self.misses_in_a_row += 1
+        self._advance(time, MISS_WEIGHT)
+
+    def _advance(self, time: float, weight: float) -> float:
+        # One frame speaks for a second at most, however slow the camera.
+        seconds = min(time - self._last_look, 1.0)
+        self._last_look = time
+        self.evidence = min(max(self.evidence + weight * seconds, 0.0), MOST_EVIDENCE)
+        return seconds
