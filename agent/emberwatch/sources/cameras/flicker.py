@@ -13,7 +13,9 @@ Patch = NDArray[np.float32]
 
 PATCH_SIDE = 64
 KEPT_SIDE = 960
-KEPT_FRAMES = 8
+KEPT_FRAMES = 10
+# The larger a fire, the slower it pulses, so the last frames are too recent to compare with.
+FLAME_LAG = 3
 # In grey levels, beyond anything that the earlier patch has within a pixel of the place.
 FLAME_STEP, SMOKE_STEP = 20, 6
 # The share of the light, or of the patch for smoke, that has to differ.
@@ -40,11 +42,12 @@ class RecentFrames:
 
     def liveliness(self, box: Box, verdict: Verdict) -> float:
         """The share of what is in the box that has taken a new shape."""
-        now, earlier = self.patch(box), range(len(self._frames) - 1)
+        now = self.patch(box)
         if verdict is Verdict.SMOKE:
             return _smoke_change(now, self.patch(box, 0))
         # A sign that blinks comes back to an earlier state; a flame never does.
-        return min((_flame_change(now, self.patch(box, index)) for index in earlier), default=0.0)
+        earlier = range(max(1, len(self._frames) - FLAME_LAG))
+        return min(_flame_change(now, self.patch(box, index)) for index in earlier)
 
     def is_lively(self, box: Box, verdict: Verdict) -> bool:
         return self.liveliness(box, verdict) >= LEAST_SHARE
