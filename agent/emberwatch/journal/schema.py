@@ -43,7 +43,14 @@ CREATE INDEX pictures_by_rank ON pictures (source, verdict, rank, id, time)
 
 CREATE INDEX pictures_by_time ON pictures (source, verdict, time, id, rank)
 
+CREATE INDEX pictures_by_source ON pictures (source)
+
 CREATE INDEX pictures_by_incident ON pictures (incident, rank) WHERE incident IS NOT NULL
+
+CREATE INDEX pictures_by_content ON pictures (content_hash) WHERE incident IS NOT NULL
+
+CREATE INDEX pictures_with_place ON pictures (source, verdict, rank, time, latitude, longitude)
+    WHERE latitude IS NOT NULL
 
 CREATE INDEX pictures_to_match ON pictures (id) WHERE fingerprint IS NOT NULL
 
@@ -58,11 +65,12 @@ CREATE TABLE tallies (
 
 CREATE TABLE files (
     source TEXT NOT NULL,
-    path TEXT NOT NULL,
+    folder TEXT NOT NULL,
+    name TEXT NOT NULL,
     size INTEGER NOT NULL,
     mtime_ns INTEGER NOT NULL,
     picture INTEGER NOT NULL,
-    PRIMARY KEY (source, path)
+    PRIMARY KEY (source, folder, name)
 ) WITHOUT ROWID
 
 CREATE TABLE vectors (

@@ -1,0 +1,126 @@
+"""Connections to the journal's file, shared between threads, and the ways they fail."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+
+from emberwatch.errors import EmberwatchError
+from emberwatch.journal.rows import Connection
+from emberwatch.journal.schema import migrate
+
+IDLE_CONNECTIONS = 4
+
+
+class Fault(StrEnum):
+    LOCKED = "locked"
+    DISK_FULL = "disk-full"
+    DAMAGED = "damaged"
+    UNWRITABLE = "unwritable"
+
+
+_FAULTS = {
+    sqlite3.SQLITE_BUSY: Fault.LOCKED,
+    sqlite3.SQLITE_LOCKED: Fault.LOCKED,
+    sqlite3.SQLITE_PROTOCOL: Fault.LOCKED,
+    sqlite3.SQLITE_FULL: Fault.DISK_FULL,
+    sqlite3.SQLITE_CORRUPT: Fault.DAMAGED,
+    sqlite3.SQLITE_NOTADB: Fault.DAMAGED,
+    sqlite3.SQLITE_IOERR: Fault.UNWRITABLE,
+    sqlite3.SQLITE_READONLY: Fault.UNWRITABLE,
+    sqlite3.SQLITE_CANTOPEN: Fault.UNWRITABLE,
+    sqlite3.SQLITE_PERM: Fault.UNWRITABLE,
+}
+_CAUSES = {
+    Fault.LOCKED: "is locked by another program",
+    Fault.DISK_FULL: "cannot be written, because the disk is full",
+    Fault.DAMAGED: "is damaged; `emberwatch watch` sets it aside and starts a new one",
+    Fault.UNWRITABLE: "cannot be written: check its disk's free space and its permissions",
+}
+
+
+class JournalUnavailable(EmberwatchError):
+    """The journal's file is locked, damaged or cannot be written."""
+
+    def __init__(self, path: Path, fault: Fault) -> None:
+        super().__init__(f"the journal {path} {_CAUSES[fault]}")
+        self.fault = fault
+
+
+class Connections:
+    """Each borrower gets a connection to itself. The file is created on first use."""
+
+    def __init__(self, path: Path, patience_s: float) -> None:
+        self.path = path
+        self._patience_s = patience_s
+        self._idle: list[Connection] = []
+        self._opening = threading.Lock()
+
+    @contextmanager
+    def borrowed(self) -> Iterator[Connection]:
+        with self.faults_named():
+            idle = self._idle
+            try:
+                connection = idle.pop()
+            except IndexError:
+                connection = self.open()
+            try:
+                yield connection
+            finally:
+                if idle is self._idle and len(idle) < IDLE_CONNECTIONS:
+                    idle.append(connection)
+                else:
+                    connection.close()
+
+    @contextmanager
+    def faults_named(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            fault = _FAULTS.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+            if fault is None:
+                raise
+            raise JournalUnavailable(self.path, fault) from error
+
+    def open(self) -> Connection:
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        except OSError as error:
+            raise JournalUnavailable(self.path, Fault.UNWRITABLE) from error
+        connection = connect(self.path, self._patience_s)
+        try:
+            with self._opening:
+                _prepare(connection)
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def close(self) -> None:
+        """Close the idle connections now, and the borrowed ones as they come back."""
+        idle, self._idle = self._idle, []
+        while idle:
+            idle.pop().close()
+
+
+def connect(path: Path | str, patience_s: float = 0) -> Connection:
+    return sqlite3.connect(
+        path, patience_s, isolation_level=None, check_same_thread=False, factory=Connection
+    )
+
+
+def _prepare(connection: Connection) -> None:
+    migrate(connection)
+    connection.execute("PRAGMA journal_mode = WAL")
+    # A power cut may undo the last commits, whole: their files are then judged again.
+    connection.execute("PRAGMA synchronous = NORMAL")
+    connection.execute("PRAGMA journal_size_limit = 8000000")
+
+
+@contextmanager
+def transaction(connection: Connection) -> Iterator[None]:
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        yield
