@@ -93,8 +93,8 @@ class Actions:
         labels = self._teach([seen], label, undo)
         return self._apply(self._settled_by(seen, label), labels, undo)
 
-    def undo(self, action: str | None = None) -> None:
-        """Take back an action; by default the latest that still stands."""
+    def undo(self, action: str | None = None) -> list[str]:
+        """Take back an action, by default the latest. Returns the incidents that it had changed."""
         where, values = ("WHERE id = ?", [action]) if action else ("", [])
         sql = f"SELECT * FROM actions {where} ORDER BY rowid DESC LIMIT 1"
         rows = self._store.current(sql, *values)
@@ -104,6 +104,7 @@ class Actions:
         self._unteach(undo.cases)
         self._store.write(_restore, rows[0]["id"], undo)
         self._store.notify()
+        return list(undo.incidents)
 
     def _acknowledged(self, incident: str) -> Row:
         found = self._incidents.get(incident)

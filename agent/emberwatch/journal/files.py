@@ -3,24 +3,59 @@
 import os
 from collections.abc import Iterable
 
-from emberwatch.journal.records import SeenPicture
+from emberwatch.journal.records import FileFacts, SeenPicture
 from emberwatch.journal.rows import Connection, picture_of
 from emberwatch.journal.store import Store
 
 SECOND_LOOK = "second look"
+MOST_TWINS = 20
+
+_AT_PATH = "files.source = ? AND folder = ? AND name = ?"
+PICTURE_AT_PATH = f"SELECT pictures.* FROM files JOIN pictures ON id = picture WHERE {_AT_PATH}"
 
 
 class Files:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def known(self, source: str, folder: str) -> dict[str, tuple[int, int]]:
-        """Size and `mtime_ns` by name, of the files judged in one folder, not below it."""
+    def known(self, source: str, folder: str, readable: bool = False) -> dict[str, tuple[int, int]]:
+        """Size and `mtime_ns` by name, of the files judged in one folder, not below it.
+
+        `readable` leaves out those that could not be read.
+        """
         sql = "SELECT name, size, mtime_ns FROM files WHERE source = ? AND folder = ?"
+        sql += " AND readable" if readable else ""
         # The stand-in first: its rows may move to the file between the two reads.
         unsaved = self._store.unsaved(sql, source, folder)
         rows = self._store.history(sql, source, folder) + unsaved
         return {row["name"]: (row["size"], row["mtime_ns"]) for row in rows}
+
+    def entry(self, source: str, path: str) -> SeenPicture | None:
+        """The picture last recorded from this path, unless it has been pruned."""
+        rows = self._store.lookup(PICTURE_AT_PATH, source, *os.path.split(path))
+        return picture_of(rows[0]) if rows else None
+
+    def twins(self, source: str, file: FileFacts) -> list[SeenPicture]:
+        """Those in the ledger that this file may be, renamed: the same size, time and content."""
+        rows = self._store.lookup(
+            "SELECT pictures.* FROM files INDEXED BY files_by_stamp JOIN pictures ON id = picture"
+            " WHERE files.mtime_ns = ? AND files.size = ? AND files.source = ?"
+            " AND content_hash = ? LIMIT ?",
+            *(file.mtime_ns, file.size, source, file.content_hash, MOST_TWINS),
+        )
+        return [picture_of(row) for row in rows]
+
+    def move(self, source: str, old_path: str, new_path: str) -> None:
+        """A renamed file keeps its picture, and so raises no second alert."""
+        old, new = os.path.split(old_path), os.path.split(new_path)
+
+        def work(db: Connection) -> None:
+            if picture := db.row(PICTURE_AT_PATH, source, *old):
+                db.update("pictures", picture["id"], path=new_path)
+            sql = f"UPDATE OR REPLACE files SET folder = ?, name = ? WHERE {_AT_PATH}"
+            db.run(sql, *new, source, *old)
+
+        self._store.write(work)
 
     def forget(self, source: str, paths: Iterable[str]) -> None:
         """These files are gone, so are judged if they come back. Their pictures stay."""
@@ -28,8 +63,7 @@ class Files:
 
         def work(db: Connection) -> None:
             for folder, name in gone:
-                sql = "DELETE FROM files WHERE source = ? AND folder = ? AND name = ?"
-                db.run(sql, source, folder, name)
+                db.run(f"DELETE FROM files WHERE {_AT_PATH}", source, folder, name)
 
         self._store.write(work)
 

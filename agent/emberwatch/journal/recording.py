@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import astuple
 
 from emberwatch.journal.evidence import evidence_rows
-from emberwatch.journal.files import SECOND_LOOK
+from emberwatch.journal.files import PICTURE_AT_PATH, SECOND_LOOK
 from emberwatch.journal.records import Recorded, Sighting
 from emberwatch.journal.rows import LEAF, Connection, Row, place_columns
 from emberwatch.journal.tracking import track
@@ -46,7 +46,8 @@ class Entry:
             db.insert(table, row | {"picture": picture["id"]}, "REPLACE")
         if self._ledger_key:
             entry = (*self._ledger_key, picture["size"], picture["mtime_ns"], picture["id"])
-            db.run("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", *entry)
+            readable = picture["verdict"] != Verdict.UNREADABLE
+            db.run("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", *entry, readable)
         if not self._alarms:
             return Recorded(picture["id"])
         camera = self._sighting.file is None
@@ -68,11 +69,7 @@ class Entry:
 
     def _earlier(self, db: Connection) -> Row | None:
         """The picture last recorded from this path."""
-        return self._ledger_key and db.row(
-            "SELECT pictures.* FROM files JOIN pictures ON id = picture"
-            " WHERE files.source = ? AND folder = ? AND name = ?",
-            *self._ledger_key,
-        )
+        return self._ledger_key and db.row(PICTURE_AT_PATH, *self._ledger_key)
 
 
 def _picture_row(sighting: Sighting, now: float) -> Row:

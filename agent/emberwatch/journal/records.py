@@ -47,6 +47,7 @@ class SeenPicture:
     path: str | None
     size: int | None
     mtime_ns: int | None
+    content_hash: str | None
     verdict: Verdict | None
     score: float | None
     box: Box | None

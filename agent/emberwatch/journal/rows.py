@@ -44,7 +44,7 @@ class Connection(sqlite3.Connection):
         sql = f"{verb} INTO {table} ({', '.join(row)}) VALUES ({marks(row)})"
         return self.run(sql, *row.values()).lastrowid or 0
 
-    def update(self, table: str, key: object, **changes: object) -> None:
+    def update(self, table: str, key: object, /, **changes: object) -> None:
         assignments = ", ".join(f"{column} = ?" for column in changes)
         self.run(f"UPDATE {table} SET {assignments} WHERE id = ?", *changes.values(), key)
 
@@ -81,7 +81,7 @@ def box_of(row: Row) -> Box | None:
 
 
 def picture_of(row: Row) -> SeenPicture:
-    plain = ("id", "source", "path", "size", "mtime_ns", "score", "error", "seen")
+    plain = ("id", "source", "path", "size", "mtime_ns", "content_hash", "score", "error", "seen")
     neighbours = json.loads(row["neighbours"] or "[]")
     return SeenPicture(
         **{column: row[column] for column in (*plain, "user_case", "incident")},

@@ -70,8 +70,11 @@ CREATE TABLE files (
     size INTEGER NOT NULL,
     mtime_ns INTEGER NOT NULL,
     picture INTEGER NOT NULL,
+    readable INTEGER NOT NULL,
     PRIMARY KEY (source, folder, name)
 ) WITHOUT ROWID
+
+CREATE INDEX files_by_stamp ON files (mtime_ns, size)
 
 CREATE TABLE vectors (
     picture INTEGER NOT NULL,
