@@ -1,0 +1,1 @@
+"""Which descriptor suits a set of pictures: cross-validation and its report."""
