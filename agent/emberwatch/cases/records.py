@@ -66,6 +66,8 @@ def id_of(jpeg: bytes) -> str:
 
 
 def find_case(connection: sqlite3.Connection, case_id: str) -> UserCase | None:
+    if not case_id.isascii():
+        return None
     row = connection.execute(f"SELECT {COLUMNS} FROM cases WHERE id = ?", (case_id,)).fetchone()
     return None if row is None else UserCase.from_row(row)
 

@@ -5,7 +5,7 @@ rows that remain are ranked by the plain formulas, so the answer is that of brut
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
@@ -18,7 +18,7 @@ from emberwatch.descriptors.extractor import DescriptorError, Matrix, Vector
 
 Label = TypeVar("Label")
 
-# The most that a quick distance is off by, as a share of it and of the query's own size.
+# Ten times the share by which `Distance.prepare` may differ from the formula.
 _ROUNDING = 1e-3
 # Finishing this many rows per neighbour early gives a tight limit for all the others.
 _SCOUTS = 3
@@ -30,6 +30,9 @@ class Matches(NamedTuple):
     rows: NDArray[np.intp]
     distances: Distances
 
+    def pairs(self) -> Iterator[tuple[int, float]]:
+        return zip(self.rows.tolist(), self.distances.tolist(), strict=True)
+
 
 @dataclass(frozen=True)
 class _Stage:
@@ -39,21 +42,8 @@ class _Stage:
     factor: float
     measure: Measure
 
-    @property
-    def never_negative(self) -> bool:
-        """Kullback-Leibler can be negative, and nothing is known of a user's own distance."""
-        return self.term.distance.name in ("CB", "EU", "CH", "CA", "JF")
-
     def distances(self, vectors: Mapping[str, Vector], rows: Rows) -> Distances:
         return self.factor * self.measure(vectors[self.term.extractor.name], rows)
-
-    def rounding(self, vectors: Mapping[str, Vector]) -> float:
-        """Matrix products cancel large numbers, so their error follows the query's size."""
-        if self.term.distance.preparer is None:
-            return 0.0
-        query = vectors[self.term.extractor.name]
-        size = self.term.distance.between(query, np.zeros_like(query))[0]
-        return _ROUNDING * self.factor * abs(float(size))
 
 
 class Index:
@@ -61,14 +51,16 @@ class Index:
 
     def __init__(self, descriptor: Descriptor, matrices: Mapping[str, Matrix]) -> None:
         self.descriptor = descriptor
-        self._matrices = {each.name: matrices[each.name] for each in descriptor.extractors}
-        [self._count] = {len(matrix) for matrix in self._matrices.values()}
+        self.matrices = {each.name: matrices[each.name] for each in descriptor.extractors}
+        [self._count] = {len(matrix) for matrix in self.matrices.values()}
         stages = [
             _Stage(term, factor, term.distance.prepare(matrices[term.extractor.name]))
             for term, factor in zip(descriptor.terms, descriptor.factors, strict=True)
         ]
         # A partial sum is a lower bound only once no later term can be negative.
-        self._stages = sorted(stages, key=lambda s: (s.never_negative, -s.term.weight))
+        self._stages = sorted(
+            stages, key=lambda s: (s.term.distance.never_negative, -s.term.weight)
+        )
 
     def __len__(self) -> int:
         return self._count
@@ -94,7 +86,7 @@ class Index:
         if not len(self):
             return Matches(np.empty(0, np.intp), np.empty(0))
         candidates = self._candidates(vectors, k, radius, rows)
-        distances = self.descriptor.between(vectors, self._matrices, candidates)
+        distances = self.descriptor.between(vectors, self.matrices, candidates)
         order = np.lexsort((candidates, distances))[:k]
         order = order[distances[order] <= radius]
         return Matches(candidates[order], distances[order])
@@ -103,16 +95,18 @@ class Index:
         self, vectors: Mapping[str, Vector], k: int | None, limit: float, rows: Rows
     ) -> NDArray[np.intp]:
         """Add the terms one by one, dropping each row whose sum has passed the limit."""
-        rounding = sum(stage.rounding(vectors) for stage in self._stages)
         alive = np.arange(len(self)) if rows is None else np.asarray(rows, np.intp)
-        sums = np.zeros(len(alive))
+        sums, cancelled = np.zeros(len(alive)), 0.0
         for done, stage in enumerate(self._stages, start=1):
-            sums += stage.distances(vectors, None if rows is None and done == 1 else alive)
+            part = stage.distances(vectors, None if rows is None and done == 1 else alive)
+            sums += part
+            # A negative term makes the sum smaller, and its rounding no smaller.
+            cancelled -= 2 * part.min(initial=0)
             later = self._stages[done:]
-            if all(each.never_negative for each in later):
+            if all(each.term.distance.never_negative for each in later):
                 if k is not None and k < len(alive):
                     limit = min(limit, _kth_total(vectors, k, alive, sums, later))
-                kept = np.flatnonzero(sums <= limit + 2 * (rounding + _ROUNDING * abs(limit)))
+                kept = np.flatnonzero(sums <= limit + _ROUNDING * (abs(limit) + cancelled))
                 alive, sums = alive[kept], sums[kept]
         return alive
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import builtins
+import os
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from io import BytesIO
 from pathlib import Path
@@ -22,6 +24,7 @@ from emberwatch.cases.records import (
     WholeCase,
     find_case,
     id_of,
+    relabel,
     write_readings,
     write_whole,
 )
@@ -32,8 +35,9 @@ from emberwatch.descriptors.descriptor import Descriptor
 from emberwatch.descriptors.extractor import Extractor, Matrix, Pixels
 from emberwatch.descriptors.registry import get_extractor
 from emberwatch.paths import user_home
+from emberwatch.pictures.files import picture_files
 from emberwatch.pictures.loading import load_frames, load_picture, read_file
-from emberwatch.pictures.picture import VIEW_SIDE
+from emberwatch.pictures.picture import VIEW_SIDE, UnreadablePicture
 from emberwatch.verdicts import Verdict
 
 PICTURE_SIDE = 640
@@ -73,16 +77,44 @@ class UserCases:
         data = read_file(Path(path))
         frames = load_frames(data, VIEW_SIDE)
         if len(frames) > 1:
-            raise CaseError("it has several frames: save the one that you mean as a still")
+            raise UnreadablePicture("it has several frames: save the one that you mean as a still")
         image = load_picture(data, PICTURE_SIDE).image
         # Decoded as the detector decodes it, so that this very file is at distance 0.
         view = view_pixels(frames[0].image)
-        return self._add(image, view, parse_label(label), str(Path(path).absolute()), note)
+        return self._add(image, view, parse_label(label), _origin(path), note)
 
-    def list(self) -> builtins.list[UserCase]:
-        """Every case, in the order they were labelled."""
+    def add_files(
+        self, paths: Iterable[Path], label: Verdict | str, *, note: str = ""
+    ) -> Iterator[tuple[Path, UserCase | UnreadablePicture]]:
+        """Add files, and the pictures under folders. Yields each with its case, or why not."""
+        label = parse_label(label)
+        for file in [file for path in paths for file in _files_at(path)]:
+            try:
+                yield file, self.add_file(file, label, note=note)
+            except UnreadablePicture as error:
+                yield file, error
+
+    def relabel(self, case_id: str, label: Verdict | str) -> UserCase:
         with self.store.reading() as connection:
-            return sorted(_cases(connection), key=lambda case: case.labelled)
+            case = _require(connection, case_id)
+        case = replace(case, label=parse_label(label), labelled=datetime.now(UTC))
+        with self.store.changing() as connection:
+            relabel(connection, case)
+        return case
+
+    def list(self, label: Verdict | str | None = None) -> builtins.list[UserCase]:
+        """Every case, or those with this label, in the order they were labelled."""
+        wanted = None if label is None else parse_label(label)
+        with self.store.reading() as connection:
+            cases = [case for case in _cases(connection) if wanted in (None, case.label)]
+        return sorted(cases, key=lambda case: case.labelled)
+
+    def ids_of(self, names: Iterable[str]) -> builtins.list[str]:
+        """For each name, the ids of the cases made from that file; failing that, the name."""
+        by_origin = defaultdict(list)
+        for case in self.list():
+            by_origin[case.origin].append(case.id)
+        return [each for name in names for each in by_origin[_origin(name)] or [name.lower()]]
 
     def get(self, case_id: str) -> UserCase | None:
         with self.store.reading() as connection:
@@ -168,13 +200,24 @@ def check_picture(case_id: str, jpeg: bytes) -> None:
         raise CaseError(f"a case is damaged: run `emberwatch cases remove {case_id}`")
 
 
+def _files_at(path: Path) -> list[Path]:
+    files = picture_files(path) if path.is_dir() else [path]
+    if not files:
+        raise CaseError(f"there are no pictures in {path}")
+    return files
+
+
+def _origin(path: Path | str) -> str:
+    return os.path.abspath(path)  # noqa: PTH100 (Path.absolute would keep "..")
+
+
 def _cases(connection: sqlite3.Connection) -> list[UserCase]:
     rows = connection.execute(f"SELECT {COLUMNS} FROM cases ORDER BY id")
     return [UserCase.from_row(row) for row in rows]
 
 
 def _require(connection: sqlite3.Connection, case_id: str) -> UserCase:
-    case = find_case(connection, case_id) if case_id.isascii() else None
+    case = find_case(connection, case_id)
     if case is None:
         raise _unknown(case_id)
     return case
