@@ -1,10 +1,10 @@
 """The ledger of files already judged, against which folders are scanned."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from emberwatch.journal.records import FileFacts, SeenPicture
-from emberwatch.journal.rows import Connection, picture_of
+from emberwatch.journal.rows import Connection, marks, picture_of
 from emberwatch.journal.store import Store
 
 SECOND_LOOK = "second look"
@@ -18,16 +18,18 @@ class Files:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def known(self, source: str, folder: str, readable: bool = False) -> dict[str, tuple[int, int]]:
+    def known(
+        self, source: str, folder: str, verdicts: Collection[str] = ()
+    ) -> dict[str, tuple[int, int]]:
         """Size and `mtime_ns` by name, of the files judged in one folder, not below it.
 
-        `readable` leaves out those that could not be read.
+        With `verdicts`, which may hold "leaf", only the files that were given one of them.
         """
         sql = "SELECT name, size, mtime_ns FROM files WHERE source = ? AND folder = ?"
-        sql += " AND readable" if readable else ""
+        sql += f" AND verdict IN ({marks(verdicts)})" if verdicts else ""
         # The stand-in first: its rows may move to the file between the two reads.
-        unsaved = self._store.unsaved(sql, source, folder)
-        rows = self._store.history(sql, source, folder) + unsaved
+        unsaved = self._store.unsaved(sql, source, folder, *verdicts)
+        rows = self._store.history(sql, source, folder, *verdicts) + unsaved
         return {row["name"]: (row["size"], row["mtime_ns"]) for row in rows}
 
     def entry(self, source: str, path: str) -> SeenPicture | None:

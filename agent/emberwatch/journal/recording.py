@@ -46,8 +46,7 @@ class Entry:
             db.insert(table, row | {"picture": picture["id"]}, "REPLACE")
         if self._ledger_key:
             entry = (*self._ledger_key, picture["size"], picture["mtime_ns"], picture["id"])
-            readable = picture["verdict"] != Verdict.UNREADABLE
-            db.run("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", *entry, readable)
+            db.run("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", *entry, picture["verdict"])
         if not self._alarms:
             return Recorded(picture["id"])
         camera = self._sighting.file is None

@@ -70,7 +70,7 @@ CREATE TABLE files (
     size INTEGER NOT NULL,
     mtime_ns INTEGER NOT NULL,
     picture INTEGER NOT NULL,
-    readable INTEGER NOT NULL,
+    verdict TEXT NOT NULL,  -- here too, as the ledger outlasts pruned pictures
     PRIMARY KEY (source, folder, name)
 ) WITHOUT ROWID
 

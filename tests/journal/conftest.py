@@ -1,0 +1,1 @@
+from tests.journal.sightings import clock, journal  # noqa: F401
