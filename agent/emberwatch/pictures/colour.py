@@ -27,13 +27,21 @@ def with_plain_channels(image: Image.Image) -> Image.Image:
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:
-    if image.mode not in ("F", "I", "I;16"):
+    if image.mode == "F":
+        image = _finite(image)
+    elif image.mode not in ("I", "I;16"):
         image = image.convert("I")
     darkest, brightest = cast("tuple[float, float]", image.getextrema())
     white = next((level for level in _WHITE_LEVELS if brightest <= level), brightest)
     black = min(darkest, 0)
     scale = 255 / (white - black)
     return image.point(lambda value: value * scale + (0.5 - black * scale)).convert("L")
+
+
+def _finite(image: Image.Image) -> Image.Image:
+    import numpy as np
+
+    return Image.fromarray(np.nan_to_num(np.asarray(image), posinf=0, neginf=0))
 
 
 def to_srgb(image: Image.Image, profile: object) -> Image.Image:

@@ -13,14 +13,17 @@ from PIL.ImageFile import ImageFile
 
 from emberwatch.pictures import limits
 from emberwatch.pictures.colour import to_srgb, with_plain_channels
+from emberwatch.pictures.completeness import check_complete
 from emberwatch.pictures.exif import place_of, taken_of, turn_of
 from emberwatch.pictures.formats import Format, format_of
+from emberwatch.pictures.gamuts import coded_profile
 from emberwatch.pictures.opening import is_preview, open_image
 from emberwatch.pictures.picture import Picture, UnreadablePicture
 
 FRAMES_JUDGED = 32
-# What is kept of a JPEG too large to decode whole, and of all an animation's frames together.
-_PIXELS_KEPT = 16_000_000
+# Of all an animation's frames together, give or take a whole reduction factor.
+_PIXELS_KEPT = 12_000_000
+_LONGEST_SIGNATURE = 18
 _SIDEWAYS = {
     Image.Transpose.ROTATE_90,
     Image.Transpose.ROTATE_270,
@@ -39,10 +42,7 @@ def load_frames(source: Path | bytes, at_least: int | None = None) -> list[Pictu
     size, which only a JPEG past `limits.MAX_PIXELS` or a long, large animation does not get.
     """
     with _opened(source) as image:
-        pictures = list(_frames(image, at_least))
-    if not pictures:
-        raise UnreadablePicture("the file holds only a thumbnail")
-    return pictures
+        return list(_frames(image, at_least))
 
 
 def load_picture(source: Path | bytes, at_least: int | None = None) -> Picture:
@@ -71,7 +71,12 @@ def _opened(source: Path | bytes) -> Iterator[ImageFile]:
     limits.check_file_size(len(data))
     found = _recognise(data)
     try:
-        yield open_image(data, found)
+        image = open_image(data, found)
+        _skip_previews(image)
+        if profile := coded_profile(data, found):
+            image.info["icc_profile"] = image.info.get("icc_profile") or profile
+        yield image
+        check_complete(data, found, image)
     except UnreadablePicture:
         raise
     except (MemoryError, Image.DecompressionBombError) as error:
@@ -85,23 +90,32 @@ def _opened(source: Path | bytes) -> Iterator[ImageFile]:
 def _recognise(data: bytes) -> Format:
     if found := format_of(data):
         return found
-    # Twelve bytes is the longest signature but BMP's.
-    if len(data) < 18 or not any(data[:18]):
+    if len(data) < _LONGEST_SIGNATURE or not any(data[:_LONGEST_SIGNATURE]):
         cause = "the file's start is missing" if data else "the file is empty"
         raise UnreadablePicture(cause, unfinished=True)
     raise UnreadablePicture("not a JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP or GIF picture")
 
 
+def _skip_previews(image: ImageFile) -> None:
+    try:
+        while is_preview(image):
+            image.seek(image.tell() + 1)
+    except EOFError:
+        raise UnreadablePicture("the file holds only a thumbnail") from None
+
+
 def _frames(image: ImageFile, at_least: int | None) -> Iterator[Picture]:
     count = getattr(image, "n_frames", 1)
-    if count > 1:
-        _check_animation(image, count)
-        share = _side_within(image, _PIXELS_KEPT // min(count, FRAMES_JUDGED))
-        at_least = min(at_least or share, share)
-    for index in _spread(count):
-        image.seek(index)
+    if count == 1:
+        yield _picture(image, at_least)
+        return
+    _check_animation(image, count)
+    first = image.tell() if image.format == "TIFF" else 0
+    for index in _spread(count - first):
+        image.seek(first + index)
         if not is_preview(image):
-            yield _picture(image, at_least)
+            share = _side_within(image, _PIXELS_KEPT // min(count, FRAMES_JUDGED))
+            yield _picture(image, min(at_least or share, share))
 
 
 def _check_animation(image: ImageFile, count: int) -> None:
@@ -124,7 +138,6 @@ def _side_within(image: ImageFile, pixels: int) -> int:
 
 def _picture(image: ImageFile, at_least: int | None) -> Picture:
     full_size = image.size
-    taken, place = taken_of(image), place_of(image)
     _decode(image, at_least)
     small = _reduced(with_plain_channels(image), at_least)
     upright = to_srgb(small, image.info.get("icc_profile"))
@@ -135,19 +148,21 @@ def _picture(image: ImageFile, at_least: int | None) -> Picture:
         upright = image.copy()
     # Nothing downstream may turn it again, or leak its position into a thumbnail.
     upright.info = {}
-    return Picture(upright, full_size[::-1] if turn in _SIDEWAYS else full_size, taken, place)
+    full_size = full_size[::-1] if turn in _SIDEWAYS else full_size
+    return Picture(upright, full_size, taken_of(image), place_of(image))
 
 
 def _decode(image: ImageFile, at_least: int | None) -> None:
     pixels = image.width * image.height
-    # HEIC's `draft` would swap in a thumbnail, which can be stale.
     if image.format == "JPEG" and not image.info.get("progressive"):
         limits.check_pixels(pixels, limits.MAX_JPEG_PIXELS, "a JPEG")
     else:
         subject = "a progressive JPEG" if image.format == "JPEG" else "formats other than JPEG"
         limits.check_pixels(pixels, limits.MAX_PIXELS, subject)
     if pixels > limits.MAX_PIXELS:
+        # A quarter of the side keeps the largest phone photo to the memory of an ordinary one.
         at_least = min(at_least or pixels, min(image.size) // 4)
+    # HEIC's `draft` would swap in a thumbnail, which can be stale.
     if image.format == "JPEG" and at_least:
         image.draft(None, (at_least, at_least))
     image.load()

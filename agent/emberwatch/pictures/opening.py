@@ -53,10 +53,11 @@ def _is_raw(data: bytes) -> bool:
         return False
     tags = Image.Exif()
     tags.load_from_fp(BytesIO(data))
+    stands_in = Base.Make in tags or bool(tags.get(Base.NewSubfileType, 0) & _REDUCED_OR_MASK)
     return (
         Base.DNGVersion in tags
         or tags.get(Base.PhotometricInterpretation) in _SENSOR_DATA
-        or (Base.SubIFDs in tags and bool(tags.get(Base.NewSubfileType, 0) & _REDUCED_OR_MASK))
+        or (Base.SubIFDs in tags and stands_in)
     )
 
 
