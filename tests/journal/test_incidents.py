@@ -110,6 +110,18 @@ def test_lasting_growth_alerts_anew_but_flicker_does_not(journal, clock, action)
     assert not any(alerts(0.1, 0.12, 0.15, 0.15))
 
 
+def test_a_second_fire_across_the_view_breaks_the_silence(journal):
+    left, right, sky = Box(0, 0.5, 0.1, 0.6), Box(0.3, 0.5, 0.4, 0.6), Box(0.8, 0, 0.9, 0.1)
+
+    def titles(*boxes):
+        return [each.alert.title for box in boxes if (each := journal.record(frame(box=box))).alert]
+
+    assert titles(left, right, right, right) == ["FIRE: gate"]
+    journal.actions.acknowledge(journal.incidents.active()[0].id)
+    assert titles(left, left, left, sky, right, right, right) == []
+    assert titles(sky, sky, sky, sky) == ["FIRE has spread: gate"]
+
+
 def test_a_larger_fire_in_a_later_photo_alerts_anew(journal):
     journal.actions.acknowledge(journal.record(photo(seed=1, box=square(0.02))).incident)
     assert journal.record(photo(seed=1, box=square(0.1))).alert.title == "FIRE has grown: north"

@@ -25,6 +25,8 @@ SNOOZE_MINUTES = 15
 LONGEST_SNOOZE_MINUTES = 24 * 60
 ACTIONS_KEPT = 1000
 
+_ANY_RINGING = "SELECT 1 FROM incidents WHERE state = 'open' AND snoozed_until IS NULL"
+
 
 class ActionRefused(EmberwatchError):
     """The incident or picture is not in a state that allows it."""
@@ -34,6 +36,7 @@ class ActionRefused(EmberwatchError):
 class Undo:
     """What one action changed, by id, as it was before. A case that did not exist is None."""
 
+    id: str = field(default_factory=new_id)
     incidents: dict[str, Row] = field(default_factory=dict)
     pictures: dict[str, Row] = field(default_factory=dict)
     cases: dict[str, str | None] = field(default_factory=dict)
@@ -102,7 +105,7 @@ class Actions:
             raise NotInJournal("there is nothing to undo")
         undo = Undo(**json.loads(rows[0]["undo"]))
         self._unteach(undo.cases)
-        self._store.write(_restore, rows[0]["id"], undo)
+        self._store.write(_restore, undo)
         self._store.notify()
         return list(undo.incidents)
 
@@ -136,14 +139,13 @@ class Actions:
             for picture in self._incidents.pictures(incident, limit=-1)
             if picture.id == best or (picture.label and picture.label.alarms != label.alarms)
         ]
+        # First, as reading the picture's file may hang on a dead share, or fail.
+        self._apply({incident: changes}, undo=undo)
         try:
-            labels = self._teach(pictures, label, undo)
+            return self._apply({}, self._teach(pictures, label, undo), undo)
         except EmberwatchError as error:
-            self._apply({incident: changes}, undo=undo)
-            raise ActionRefused(
-                f"marked as {changes['outcome']}, but not learnt: {error}"
-            ) from None
-        return self._apply({incident: changes}, labels, undo)
+            outcome = changes["outcome"]
+            raise ActionRefused(f"marked as {outcome}, but not learnt: {error}") from None
 
     def _teach(self, pictures: list[SeenPicture], label: Verdict, undo: Undo) -> dict[int, Row]:
         before = {case.id: case.label.value for case in self._cases.list()}
@@ -190,10 +192,10 @@ def _change(
         _silence(db, incident)
     for picture, changes in pictures.items():
         undo.pictures[str(picture)] = _swap(db, "pictures", picture, changes)
-    action = new_id()
-    position = db.insert("actions", {"id": action, "time": now, "undo": json.dumps(vars(undo))})
+    row = {"id": undo.id, "time": now, "undo": json.dumps(vars(undo))}
+    position = db.insert("actions", row, "REPLACE")
     db.run("DELETE FROM actions WHERE rowid <= ?", position - ACTIONS_KEPT)
-    return action
+    return undo.id
 
 
 def _swap(db: Connection, table: str, key: object, changes: Row, *also: str) -> Row:
@@ -211,17 +213,16 @@ def _silence(db: Connection, incident: str) -> None:
         " (SELECT id FROM alerts WHERE incident = ? AND kind IN ('incident', 'escalation'))",
         *(DESKTOP, incident),
     )
-    if not db.row("SELECT 1 FROM incidents WHERE state = 'open' AND snoozed_until IS NULL LIMIT 1"):
+    if not db.row(f"{_ANY_RINGING} LIMIT 1"):
         withdraw_reminders(db)
 
 
-def _restore(db: Connection, action: str, undo: Undo) -> None:
+def _restore(db: Connection, undo: Undo) -> None:
     for incident, before in undo.incidents.items():
         alerted = before.pop("alerted")
-        current = db.row("SELECT alerted FROM incidents WHERE id = ?", incident)
         # An incident that has alerted anew since then must go on ringing.
-        if current and (current["alerted"] == alerted or before["state"] == IncidentState.OPEN):
+        if not db.row(f"{_ANY_RINGING} AND id = ? AND alerted IS NOT ?", incident, alerted):
             db.update("incidents", incident, **before)
     for picture, before in undo.pictures.items():
         db.update("pictures", int(picture), **before)
-    db.run("DELETE FROM actions WHERE id = ?", action)
+    db.run("DELETE FROM actions WHERE id = ?", undo.id)

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
@@ -62,16 +62,21 @@ def _flat(incident: Incident, path: str | None) -> dict[str, object]:
 
 
 def _csv(incidents: Sequence[Incident], journal: Journal) -> Export:
+    return spreadsheet(COLUMNS, (row.values() for row in flat_records(incidents, journal)))
+
+
+def spreadsheet(columns: Iterable[str], rows: Iterable[Iterable[object]]) -> Export:
+    """CSV in which no text can pass for a formula."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(COLUMNS)
-    writer.writerows(map(_defused, row.values()) for row in flat_records(incidents, journal))
+    writer.writerow(columns)
+    writer.writerows(map(_defused, row) for row in rows)
     # Without the byte order mark, Excel takes UTF-8 for the local code page.
     return Export(text.getvalue().encode("utf-8-sig"), "text/csv", ".csv")
 
 
 def _defused(cell: object) -> object:
-    return _FORMULA_START.sub(r"\1'", cell) if isinstance(cell, str) else cell
+    return _FORMULA_START.sub(r"\1'", legible(cell)) if isinstance(cell, str) else cell
 
 
 def _geojson(incidents: Sequence[Incident], journal: Journal) -> Export:

@@ -41,10 +41,10 @@ def _was_just_dismissed(db: Connection, incident: Row, frame: Row) -> bool:
         return False
     best = db.row("SELECT box FROM pictures WHERE id = ?", incident["picture"])
     recent = abs(frame["seen"] - incident["ended"]) <= FALSE_ALARM_GRACE_S
-    return recent and best is not None and _overlap(box_of(best), box_of(frame))
+    return recent and best is not None and overlap(box_of(best), box_of(frame))
 
 
-def _overlap(a: Box | None, b: Box | None) -> bool:
+def overlap(a: Box | None, b: Box | None) -> bool:
     return bool(a and b and a.x0 < b.x1 and b.x0 < a.x1 and a.y0 < b.y1 and b.y0 < a.y1)
 
 
@@ -59,7 +59,7 @@ def _of_same_file(db: Connection, photo: Row) -> Row | None:
 
 def _of_same_scene(db: Connection, photo: Row) -> Row | None:
     earlier = db.rows(
-        "SELECT incident, fingerprint, seen, pictures.taken, incidents.latitude,"
+        "SELECT incident, fingerprint, last_seen, pictures.taken, incidents.latitude,"
         " incidents.longitude FROM pictures INDEXED BY pictures_to_match"
         " JOIN incidents ON incidents.id = incident"
         " WHERE fingerprint IS NOT NULL AND state != 'ended' AND pictures.id >= coalesce("
@@ -75,7 +75,7 @@ def _same_scene(photo: Row, other: Row) -> bool:
     """`other` has its incident's first place, so that a drone's path cannot chain fires."""
     from emberwatch.pictures.fingerprint import fingerprints_match
 
-    if abs(photo["seen"] - other["seen"]) > PHOTO_WINDOW_S or _taken_apart(photo, other):
+    if abs(photo["seen"] - other["last_seen"]) > PHOTO_WINDOW_S or _taken_apart(photo, other):
         return False
     here, there = place_of(photo), place_of(other)
     if here and there:

@@ -128,7 +128,8 @@ CREATE TABLE incidents (
     alerted REAL,  -- null while it waits for its backlog's summary
     silent_since REAL NOT NULL,  -- its last alert, reminder or snooze
     area REAL NOT NULL,  -- of the box, when people were last alerted
-    larger_frames INTEGER NOT NULL
+    box TEXT,  -- around all that people have been shown
+    worse_frames INTEGER NOT NULL
 )
 
 CREATE INDEX incidents_by_state ON incidents (state, silent_since)

@@ -22,6 +22,7 @@ _KEYS = {
     "outbox": ("alert", "channel"),
     "sources": ("name",),
     "agent": ("id",),
+    "actions": ("id",),
 }
 _LIVE_INCIDENTS = "FROM incidents WHERE state != 'ended' ORDER BY last_seen DESC LIMIT 200"
 _GOING_ON = {

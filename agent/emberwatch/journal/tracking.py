@@ -1,13 +1,14 @@
 """Opening an incident, adding pictures to it, and deciding when it alerts."""
 
+import json
 import secrets
 
 from emberwatch.journal import notices
-from emberwatch.journal.merging import incident_for
+from emberwatch.journal.merging import incident_for, overlap
 from emberwatch.journal.outbox import enqueue
 from emberwatch.journal.records import Alert, AlertKind, IncidentState
 from emberwatch.journal.rows import Connection, Row, box_of
-from emberwatch.verdicts import Verdict
+from emberwatch.verdicts import Box, Verdict
 
 # "Clearly grown": this many times the area last alerted, and this much more of the picture.
 GROWTH_FACTOR = 2.5
@@ -34,6 +35,8 @@ def track(db: Connection, picture: Row, camera: bool, backlog: bool) -> tuple[st
     news = _news(incident, picture)
     _absorb(db, incident, picture)
     alert = _announce(db, incident, picture, news, backlog) if news else None
+    if _is_ringing(incident):
+        incident["box"] = _around(box_of(incident), box_of(picture))
     db.insert("incidents", incident, "REPLACE")
     db.update("pictures", picture["id"], incident=incident["id"])
     if camera:
@@ -55,13 +58,20 @@ def _opened(picture: Row, camera: bool) -> Row:
         "alerted": None,
         "silent_since": picture["seen"],
         "area": _area(picture),
-        "larger_frames": 0,
+        "box": None,
+        "worse_frames": 0,
     }
 
 
 def _area(picture: Row) -> float:
     box = box_of(picture)
     return box.area if box else 0.0
+
+
+def _around(*boxes: Box | None) -> str | None:
+    """The smallest box that holds the others, as it is stored."""
+    edges = list(zip(*filter(None, boxes), strict=True))
+    return json.dumps([*map(min, edges[:2]), *map(max, edges[2:])]) if edges else None
 
 
 def _news(incident: Row, picture: Row) -> tuple[AlertKind, str] | None:
@@ -72,21 +82,36 @@ def _news(incident: Row, picture: Row) -> tuple[AlertKind, str] | None:
         return AlertKind.INCIDENT, worst.upper()
     if (incident["verdict"], verdict) == (Verdict.SMOKE, Verdict.FIRE):
         return AlertKind.ESCALATION, "Smoke has turned to FIRE"
+    spread = _is_elsewhere(incident, picture)
     # A plume's box says nothing of the size of the flames under it.
-    if verdict == incident["verdict"] and _has_grown(incident, picture):
-        return AlertKind.ESCALATION, f"{verdict.upper()} has grown"
-    return None
+    if not spread and verdict != incident["verdict"]:
+        return None
+    worse = spread or _is_larger(incident, picture)
+    incident["worse_frames"] = incident["worse_frames"] + 1 if worse else 0
+    if incident["worse_frames"] < (GROWTH_FRAMES if incident["camera"] else 1):
+        return None
+    return AlertKind.ESCALATION, f"{verdict.upper()} has {'spread' if spread else 'grown'}"
 
 
-def _has_grown(incident: Row, picture: Row) -> bool:
+def _is_ringing(incident: Row) -> bool:
+    return incident["state"] == IncidentState.OPEN and not incident["snoozed_until"]
+
+
+def _is_elsewhere(incident: Row, picture: Row) -> bool:
+    """Silencing a campfire must not hide a second fire across the same view."""
+    shown, box = box_of(incident), box_of(picture)
+    # Photos joined by their position may look any way.
+    same_view = picture["latitude"] is None
+    return bool(shown and box and same_view and not (_is_ringing(incident) or overlap(shown, box)))
+
+
+def _is_larger(incident: Row, picture: Row) -> bool:
     area, before = _area(picture), incident["area"]
     settling = abs(picture["seen"] - (incident["alerted"] or 0)) < SETTLING_S
-    if not before or (incident["camera"] and settling and incident["state"] == "open"):
+    if not before or (incident["camera"] and settling and _is_ringing(incident)):
         incident["area"] = max(before, area)
         return False
-    larger = area >= max(before * GROWTH_FACTOR, before + GROWTH_AT_LEAST)
-    incident["larger_frames"] = incident["larger_frames"] + 1 if larger else 0
-    return bool(incident["larger_frames"] >= (GROWTH_FRAMES if incident["camera"] else 1))
+    return bool(area >= max(before * GROWTH_FACTOR, before + GROWTH_AT_LEAST))
 
 
 def _absorb(db: Connection, incident: Row, picture: Row) -> None:
@@ -106,7 +131,7 @@ def _severity(row: Row) -> tuple[bool, float]:
 def _announce(
     db: Connection, incident: Row, picture: Row, news: tuple[AlertKind, str], backlog: bool
 ) -> Alert | None:
-    incident |= REOPENED | {"area": _area(picture), "larger_frames": 0, "outcome": None}
+    incident |= REOPENED | {"area": _area(picture), "worse_frames": 0, "outcome": None}
     incident |= {"alerted": None, "silent_since": picture["seen"]}
     if backlog and not _leads_backlog(db, picture):
         return None
