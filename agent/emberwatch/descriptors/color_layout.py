@@ -51,7 +51,7 @@ def _cell_means(pixels: Pixels) -> NDArray[np.int64]:
         for band in bands(pixels[top:bottom]):
             column_sums[:, row] += [plane.sum(axis=0, dtype=np.int32) for plane in ycbcr(band)]
     sums = np.add.reduceat(column_sums, lefts[:-1], axis=2)
-    return sums // np.outer(np.diff(tops), np.diff(lefts))
+    return np.asarray(sums // np.outer(np.diff(tops), np.diff(lefts)), np.int64)
 
 
 def _ac_codes(coefficients: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -48,7 +48,7 @@ def color_structure(pixels: Pixels, size: int = 256) -> NDArray[np.uint8]:
     bins = np.concatenate([hmmd_bins(band) for band in bands(sample)])
     counts = windows_holding(bins)
     if size != 256:
-        counts = np.bincount(TABLES["cs.merge_from_256"][str(size)], counts, size)
+        counts = np.bincount(TABLES["cs.merge_from_256"][str(size)], counts, size).astype(float)
     return _amplitude_codes(counts / ((bins.shape[0] - 7) * (bins.shape[1] - 7)))
 
 

@@ -39,7 +39,7 @@ def hexcone(pixels: Pixels) -> Hexcone:
 
 def quotient(dividend: NDArray[np.float32], divisor: NDArray[np.int16]) -> NDArray[np.int16]:
     """Floor division, exact at our sizes and far faster than numpy's; 0 over 0 is 0."""
-    return (dividend / (divisor + (divisor == 0)).astype(np.float32)).astype(np.int16)
+    return np.asarray(dividend / (divisor + (divisor == 0)).astype(np.float32), np.int16)
 
 
 def histogram(bins: NDArray[np.uint8]) -> NDArray[np.int64]:

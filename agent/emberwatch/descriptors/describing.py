@@ -1,6 +1,5 @@
 """The standard's values for picture files, at their full size."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -31,7 +30,7 @@ def describe(picture: Path | str | bytes, extractor: str = "CS") -> Vector:
 def describe_files(paths: Iterable[Path | str], extractors: Iterable[str]) -> Iterator[Description]:
     """Each extractor's description of each file, and of each picture under each folder."""
     chosen = [get_extractor(name) for name in extractors]
-    for path in map(os.fspath, paths):
+    for path in map(str, paths):
         if not Path(path).is_dir():
             yield from _descriptions(path, chosen)
         elif found := [file for file in walk_files(path) if kind_of(file) is Kind.PICTURE]:

@@ -1,6 +1,5 @@
 """A descriptor: one extractor with one distance, or a weighted sum of such pairs."""
 
-import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from emberwatch.descriptors.extractor import DescriptorError, Extractor, Matrix,
 from emberwatch.descriptors.registry import NAME, get_distance, get_extractor
 from emberwatch.descriptors.typical import typical_distance
 
+_HEAVIEST = 10**9
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE]-?\d+)?"
 _TERM = re.compile(rf"\s*(?:({_NUMBER})\s*\*\s*)?({NAME})\s*/\s*({NAME})\s*")
 
@@ -93,9 +93,12 @@ class Descriptor:
 
 def _parse_term(text: str) -> Term:
     match = _TERM.fullmatch(text)
-    if match is None or not math.isfinite(weight := float(match[1] or 1)):
+    if match is None:
         raise DescriptorError(
             f"cannot read {text.strip()!r} as part of a descriptor: "
             "write EXTRACTOR/DISTANCE, like CS/JF, or a sum like 0.7*CS/JF + 0.3*SC/CB"
         )
+    weight = float(match[1] or 1)
+    if weight > _HEAVIEST:
+        raise DescriptorError(f"the weight {match[1]} is too large: the limit is {_HEAVIEST:,}")
     return Term(weight, get_extractor(match[2]), get_distance(match[3]))

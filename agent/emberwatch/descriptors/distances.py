@@ -21,8 +21,6 @@ Formula: TypeAlias = Callable[[Vector, Matrix], Any]
 
 ZERO_PART = 0.001
 VALUES_IN_CACHE = 65_536
-# A difference this small beside its terms has lost too many of float32's digits.
-CANCELLED = 0.003
 
 
 class Measure(Protocol):
@@ -44,15 +42,25 @@ class Distance:
     def between(self, query: ArrayLike, matrix: ArrayLike, rows: Rows = None) -> Distances:
         """The formula in float64. `matrix` may be one vector, which gives one distance."""
         vector, table = np.asarray(query, dtype=np.float64), np.atleast_2d(np.asarray(matrix))
-        if vector.shape != table.shape[1:] and len(table):
-            raise DescriptorError(f"cannot compare {vector.size} values with {table.shape[1]}")
+        _check_lengths(vector, table)
         return by_blocks(lambda block: self.formula(vector, block.astype(np.float64)), table, rows)
 
     def prepare(self, matrix: Matrix) -> Measure:
         """For many queries of one matrix. It agrees with `between` to about 1 part in 10,000."""
         if self.preparer is None or not len(matrix):
             return lambda query, rows=None: self.between(query, matrix, rows)
-        return self.preparer(self, matrix)
+        quick = self.preparer(self, matrix)
+
+        def measure(query: Vector, rows: Rows = None) -> Distances:
+            _check_lengths(query, matrix)
+            return quick(query, rows)
+
+        return measure
+
+
+def _check_lengths(query: Vector, matrix: Matrix) -> None:
+    if query.shape != matrix.shape[1:] and len(matrix):
+        raise DescriptorError(f"cannot compare {query.size} values with {matrix.shape[1]}")
 
 
 def by_blocks(work: Callable[[Matrix], Any], matrix: Matrix, rows: Rows = None) -> Distances:
@@ -96,10 +104,10 @@ def jeffrey(x: Vector, y: Matrix) -> Any:
 def positive_parts(values: NDArray[Any]) -> NDArray[Any]:
     """Twice as many values, all positive: the parts above zero, then the parts below."""
     parts = np.concatenate([values, -values], axis=-1)
-    return _zeros_lifted(np.maximum(parts, 0, out=parts))
+    return zeros_lifted(np.maximum(parts, 0, out=parts))
 
 
-def _zeros_lifted(parts: NDArray[Any]) -> NDArray[Any]:
+def zeros_lifted(parts: NDArray[Any]) -> NDArray[Any]:
     parts += (parts == 0) * parts.dtype.type(ZERO_PART)
     return parts
 
@@ -107,115 +115,3 @@ def _zeros_lifted(parts: NDArray[Any]) -> NDArray[Any]:
 def _row_sums(terms: Matrix) -> Any:
     """Quicker than `sum`, and unlike a matrix product it treats every row alike, to the bit."""
     return np.einsum("ij->i", terms)
-
-
-def _prepare_blocks(distance: Distance, matrix: Matrix) -> Measure:
-    """The formula itself, in float32. Small integers stay as they are: less memory to read."""
-    table = matrix if matrix.dtype.kind in "iu" else matrix.astype(np.float32, copy=False)
-
-    def measure(query: Vector, rows: Rows = None) -> Distances:
-        x = np.asarray(query, np.float32)
-        return by_blocks(
-            lambda y: distance.formula(x, y.astype(np.float32, copy=False)), table, rows
-        )
-
-    return measure
-
-
-def _prepare_euclidean(distance: Distance, matrix: Matrix) -> Measure:
-    """|x - y|² = |x|² + |y|² - 2 x·y."""
-    table = matrix.astype(np.float32, copy=False)
-    squares = np.vecdot(table, table).astype(np.float64)
-
-    def measure(query: Vector, rows: Rows = None) -> Distances:
-        x = np.asarray(query, np.float32)
-        size = _chosen(squares, rows) + x @ x
-        difference = size - _products(table, 2 * x, rows)
-        cancelled = difference < CANCELLED * size
-        return _redone(np.sqrt(np.abs(difference)), cancelled, distance, query, matrix, rows)
-
-    return measure
-
-
-def _prepare_kullback_leibler(distance: Distance, matrix: Matrix) -> Measure:
-    """x·ln x - x·ln y."""
-    logs = _logs(_parts_in_use(matrix))
-
-    def measure(query: Vector, rows: Rows = None) -> Distances:
-        x = positive_parts(np.asarray(query, np.float32))
-        size = float(x @ _logs(x))
-        difference = size - _products(logs, x, rows)
-        cancelled = np.abs(difference) < CANCELLED * abs(size)
-        return _redone(difference, cancelled, distance, query, matrix, rows)
-
-    return measure
-
-
-def _prepare_jeffrey(distance: Distance, matrix: Matrix) -> Measure:
-    """x·ln x + y·ln y - x·ln y - y·ln x."""
-    parts = _parts_in_use(matrix)
-    logs = _logs(parts)
-    parts -= ZERO_PART
-    own = np.vecdot(parts, logs).astype(np.float64)
-
-    def measure(query: Vector, rows: Rows = None) -> Distances:
-        x = positive_parts(np.asarray(query, np.float32))
-        x_logs, x = _logs(x), x - ZERO_PART
-        size = _chosen(own, rows) + x @ x_logs
-        difference = size - _products(logs, x, rows) - _products(parts, x_logs, rows)
-        return _redone(difference, difference < CANCELLED * size, distance, query, matrix, rows)
-
-    return measure
-
-
-def _parts_in_use(matrix: Matrix) -> Matrix:
-    """`positive_parts`, less the second half where no value is negative.
-
-    Measured from ZERO_PART, as the products are, that half would be all zeros.
-    """
-    table = matrix.astype(np.float32)
-    return positive_parts(table) if matrix.min() < 0 else _zeros_lifted(table)
-
-
-def _logs(parts: NDArray[Any]) -> NDArray[Any]:
-    ratios: NDArray[Any] = parts / ZERO_PART
-    return np.log(ratios, out=ratios)
-
-
-def _products(table: Matrix, query: Vector, rows: Rows) -> Distances:
-    vector = query[: table.shape[1]]
-    # Picking rows out costs several times as much as multiplying them where they lie.
-    if rows is not None and 4 * len(rows) < len(table):
-        return by_blocks(lambda block: block @ vector, table, rows)
-    return _chosen(table @ vector, rows).astype(np.float64)
-
-
-def _chosen(values: NDArray[Any], rows: Rows) -> NDArray[Any]:
-    return values if rows is None else values[rows]
-
-
-def _redone(
-    distances: Distances,
-    cancelled: NDArray[np.bool],
-    distance: Distance,
-    query: Vector,
-    matrix: Matrix,
-    rows: Rows,
-) -> Distances:
-    """Where large products cancelled, little but rounding is left: use the formula there."""
-    places = np.flatnonzero(cancelled)
-    if places.size:
-        distances[places] = distance.between(
-            query, matrix, places if rows is None else rows[places]
-        )
-    return distances
-
-
-DISTANCES = (
-    Distance("CB", city_block, never_negative=True, preparer=_prepare_blocks),
-    Distance("EU", euclidean, never_negative=True, preparer=_prepare_euclidean),
-    Distance("CH", chebyshev, never_negative=True, preparer=_prepare_blocks),
-    Distance("CA", canberra, never_negative=True, preparer=_prepare_blocks),
-    Distance("KU", kullback_leibler, preparer=_prepare_kullback_leibler),
-    Distance("JF", jeffrey, never_negative=True, preparer=_prepare_jeffrey),
-)

@@ -11,6 +11,8 @@ from emberwatch.descriptors.mpeg7 import TABLES
 
 SHORTEST_SIDE = 70
 BLOCKS_WANTED = 1100
+# No block fits across a thinner strip, and enlarging it first could fill the memory.
+LONGEST_ASPECT = 1200
 WEAKEST_EDGE = 11
 NO_EDGE = 5
 LEVELS = np.array(TABLES["eh.levels"])
@@ -27,6 +29,8 @@ def edge_histogram(pixels: Pixels) -> NDArray[np.float64]:
 
 def edge_codes(pixels: Pixels) -> NDArray[np.intp]:
     """3-bit codes: 16 regions x (vertical, horizontal, 45°, 135°, non-directional)."""
+    if max(pixels.shape[:2]) > LONGEST_ASPECT * min(pixels.shape[:2]):
+        return np.zeros((16, 5), np.intp)
     plane = _enlarged(grey(pixels))
     side = max(2, 2 * (math.isqrt(plane.size // BLOCKS_WANTED) // 2))
     rows, columns = (4 * side * np.arange(length // side) // length for length in plane.shape)

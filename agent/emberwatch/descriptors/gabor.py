@@ -77,4 +77,5 @@ def _box_sums(tile: NDArray[np.uint8]) -> NDArray[np.int32]:
     """The sum under the kernel at each place."""
     side = len(OFFSETS)
     total = np.pad(tile, (1, 0)).cumsum(axis=0, dtype=np.int32).cumsum(axis=1, dtype=np.int32)
-    return total[side:, side:] - total[:-side, side:] - total[side:, :-side] + total[:-side, :-side]
+    strips: NDArray[np.int32] = total[side:] - total[:-side]
+    return strips[:, side:] - strips[:, :-side]

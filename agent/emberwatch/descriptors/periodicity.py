@@ -116,7 +116,8 @@ def _agreeing(candidates: list[Candidate]) -> tuple[list[Candidate], bool]:
         clusters[first] += clusters.pop(second)
     if len(clusters) == len(candidates):
         return candidates, True
-    return sorted(max(clusters, key=len)), False
+    largest = max(clusters, key=len)
+    return sorted(largest), False
 
 
 def _credit(candidate: Candidate, kept: list[Candidate]) -> float:

@@ -8,13 +8,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from emberwatch.descriptors.distances import DISTANCES, Distance, Formula
+from emberwatch.descriptors import distances, quick
+from emberwatch.descriptors.distances import Distance, Formula
 from emberwatch.descriptors.extractor import DescriptorError, Extractor, Matrix, Pixels, Vector
 
 NAME = r"[A-Za-z][A-Za-z0-9_]*"
+_BUILT_IN_DISTANCES = (
+    Distance("CB", distances.city_block, never_negative=True, preparer=quick.prepare_blocks),
+    Distance("EU", distances.euclidean, never_negative=True, preparer=quick.prepare_euclidean),
+    Distance("CH", distances.chebyshev, never_negative=True, preparer=quick.prepare_blocks),
+    Distance("CA", distances.canberra, never_negative=True, preparer=quick.prepare_blocks),
+    Distance("KU", distances.kullback_leibler, preparer=quick.prepare_kullback_leibler),
+    Distance("JF", distances.jeffrey, never_negative=True, preparer=quick.prepare_jeffrey),
+)
 # In the order of the FFireDt paper's tables.
 PAPER_EXTRACTORS = ("CL", "SC", "CS", "CT", "EH", "TB")
-PAPER_DISTANCES = tuple(distance.name for distance in DISTANCES)
+PAPER_DISTANCES = tuple(distance.name for distance in _BUILT_IN_DISTANCES)
 
 # Each module's EXTRACTOR, imported on first use.
 _MODULES = {
@@ -29,7 +38,7 @@ _MODULES = {
     "HAAR": "haar",
 }
 _extractors: dict[str, Extractor] = {}
-_distances = {distance.name: distance for distance in DISTANCES}
+_distances = {distance.name: distance for distance in _BUILT_IN_DISTANCES}
 
 
 def extractor_names() -> list[str]:
@@ -80,10 +89,10 @@ def register_distance(name: str, formula: Formula) -> Distance:
     key = _free("distance", name, PAPER_DISTANCES)
 
     def checked(query: Vector, matrix: Matrix) -> Any:
-        distances = np.asarray(formula(query, matrix), dtype=np.float64)
-        if distances.shape != (len(matrix),) or not np.isfinite(distances).all():
+        found = np.asarray(formula(query, matrix), dtype=np.float64)
+        if found.shape != (len(matrix),) or not np.isfinite(found).all():
             raise DescriptorError(f"the distance {key} must give one finite number for each row")
-        return distances
+        return found
 
     _distances[key] = Distance(key, checked)
     return _distances[key]

@@ -18,7 +18,7 @@ def _haar_matrix() -> NDArray[np.float32]:
     matrix = np.eye(256, dtype=np.float32)
     for a, b in TABLES["sc.haar_pairs"]:
         matrix[a], matrix[b] = matrix[a] + matrix[b], matrix[b] - matrix[a]
-    return matrix.take(TABLES["sc.order"], axis=0)
+    return matrix[np.array(TABLES["sc.order"], np.intp)]
 
 
 HAAR = _haar_matrix()
@@ -40,7 +40,9 @@ def hsv_bins(pixels: Pixels) -> NDArray[np.uint8]:
     saturation_bin = quotient(chroma * np.float32(255 / 64), value)
     hue_bin = quotient(hue * np.float32(85 / 32), chroma)
     exact_red = (hue == 0) & (chroma > 0)
-    return ((value & 192) + 16 * saturation_bin + hue_bin + exact_red * np.uint8(15)).astype("u1")
+    return np.asarray(
+        (value & 192) + 16 * saturation_bin + hue_bin + exact_red * np.uint8(15), "u1"
+    )
 
 
 def _coarsened(coefficients: NDArray[np.int16], planes: int) -> NDArray[np.int16]:

@@ -21,7 +21,7 @@ _SCHEMA = """
 
 
 class FeatureCache:
-    """For one thread. A cache that is damaged, locked or unwritable costs time, never the result."""
+    """For one thread. A damaged, locked or unwritable cache costs time, never the result."""
 
     def __init__(self, home: Path | None = None) -> None:
         # Another release may decode pictures differently, so each has a file of its own.

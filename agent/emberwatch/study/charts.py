@@ -28,12 +28,12 @@ def curves(
     up: str,
 ) -> str:
     """Named curves in the unit square, over the straight line that guessing would give."""
-    axes = new_chart(across, up, (6.4, 4.2))
+    axes = new_chart(across, up, (5.4, 4.2))
     for (name, (x, y)), colour, dash in zip(lines.items(), cycle(_COLOURS), cycle(_DASHES)):
         axes.plot(x, y, dash, color=colour, label=name)
     axes.plot((0, 1), chance, ":", color="grey", label="guessing")
     axes.set(xlim=(0, 1), ylim=(0, 1.02))
-    axes.legend(loc="lower right", fontsize="small")
+    axes.legend(loc="best", fontsize="small")
     return as_data_uri(axes)
 
 
@@ -64,7 +64,9 @@ def principal_components(vectors: Matrix, positive: NDArray[np.bool]) -> str:
     axes = new_chart(f"First component, {shares[0]:.0%} of the variance", up, (3.6, 3.2))
     size = float(np.clip(10_000 / len(points), 3, 25))
     colours = np.where(positive, POSITIVE, OTHER).tolist()
-    axes.scatter(*points.T, s=size, c=colours, alpha=0.55, linewidths=0, rasterized=True)
+    axes.scatter(
+        points[:, 0], points[:, 1], s=size, c=colours, alpha=0.55, linewidths=0, rasterized=True
+    )
     axes.set(xticks=[], yticks=[])
     return as_data_uri(axes)
 

@@ -77,7 +77,7 @@ def _held_out_batches(
 
 
 def _sort_keys(distances: list[Distances], positive: NDArray[np.bool]) -> NDArray[np.int64]:
-    """Distance, row and label in one integer: a plain sort is many times quicker than a stable argsort."""
+    """Distance, row and label in one integer: sorting those is far quicker than an argsort."""
     bits = np.array(distances, np.float32).view(np.int32).astype(np.int64)
     ordered = np.where(bits < 0, -(bits & 0x7FFFFFFF), bits)
     return ordered << 32 | (2 * np.arange(len(positive)) + positive)

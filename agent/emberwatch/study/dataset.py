@@ -107,7 +107,7 @@ def _scenes(
 def _deal(
     positive: NDArray[np.bool], scenes: NDArray[np.intp], protocol: Protocol
 ) -> NDArray[np.intp]:
-    """Each picture's fold: whole scenes, and in every fold as even a mix of classes as they allow."""
+    """Each picture's fold: whole scenes, with the classes spread as evenly as they allow."""
     positives, others = (len(np.unique(scenes[side])) for side in (positive, ~positive))
     if min(positives, others) < protocol.folds:
         raise StudyError(

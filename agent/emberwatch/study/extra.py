@@ -1,4 +1,4 @@
-"""What all of a study's parts share: its error, its progress callback and its optional libraries."""
+"""What a study's parts share: its error, its progress callback and its optional libraries."""
 
 from collections.abc import Callable
 from importlib.util import find_spec

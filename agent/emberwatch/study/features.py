@@ -98,5 +98,6 @@ def _completed(
 
 def _extract(file: Path, names: list[str]) -> dict[str, Vector]:
     view = read_view(file)
-    plain = {_VIEW: view, SKETCH: np.ravel(Image.fromarray(view).convert("L").reduce(8))}
+    sketch = np.asarray(Image.fromarray(view).convert("L").reduce(8))
+    plain = {_VIEW: view, SKETCH: sketch.ravel()}
     return {n: plain[n] if n in plain else get_extractor(n).of_view(view) for n in names}

@@ -29,7 +29,7 @@ def group_scenes(sketches: Matrix, *known: Sequence[Hashable | None]) -> NDArray
 
 
 def listed_scenes(table: Path, files: Sequence[Path]) -> list[str | None]:
-    """Each file's scene in a CSV table with the columns `file` (from the table's folder) and `scene`."""
+    """Each file's scene in a CSV table, whose paths start from the table's own folder."""
     scenes = {
         (table.parent / row["file"].replace("\\", "/")).resolve(): row["scene"]
         for row in _rows(table)
