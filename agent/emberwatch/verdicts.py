@@ -55,6 +55,16 @@ class Box(NamedTuple):
     def centre(self) -> tuple[float, float]:
         return (self.x0 + self.x1) / 2, (self.y0 + self.y1) / 2
 
+    def widened(self, margin: float) -> Box:
+        """Larger on each side by this share of its width or height, within the picture."""
+        dx, dy = margin * (self.x1 - self.x0), margin * (self.y1 - self.y0)
+        return Box(
+            max(self.x0 - dx, 0.0),
+            max(self.y0 - dy, 0.0),
+            min(self.x1 + dx, 1.0),
+            min(self.y1 + dy, 1.0),
+        )
+
     def inside(self, crop: Box) -> Box:
         """This box, given in fractions of `crop`, in fractions of the whole picture."""
         width, height = crop.x1 - crop.x0, crop.y1 - crop.y0

@@ -1,0 +1,196 @@
+"""The one way from a picture to a judgement."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from PIL import Image
+
+from emberwatch.cases.shipped import ShippedCases
+from emberwatch.cases.user import UserCases
+from emberwatch.descriptors import embedding
+from emberwatch.descriptors.default import DEFAULT_DESCRIPTOR
+from emberwatch.descriptors.descriptor import Descriptor
+from emberwatch.detection import tiles
+from emberwatch.detection.boxes import box_around_peak
+from emberwatch.detection.corrections import SCENE_DESCRIPTOR, Corrections
+from emberwatch.detection.look import Look, part_of
+from emberwatch.detection.voting import (
+    BalancedVoters,
+    Calibration,
+    MajorityVoters,
+    Voters,
+    log_odds,
+    probability,
+)
+from emberwatch.pictures.loading import load_frames
+from emberwatch.pictures.picture import VIEW_SIDE, Picture, UnreadablePicture
+from emberwatch.verdicts import Box, Judgement, Neighbour, Sensitivity, Verdict
+
+Loader = Callable[[Path | bytes, int | None], list[Picture]]
+# Twenty tiles are twenty chances of a false alarm, so each needs stronger evidence (log-odds).
+TILE_HANDICAP = 2.5
+# What is left of the doubt once a user has labelled this very scene.
+_CORRECTED_DOUBT = 0.001
+
+
+class Detector:
+    """Judges pictures against the shipped cases and the user's. Safe to share between threads.
+
+    `descriptor` is written like `CS/JF` or `0.7*CS/JF + 0.3*SC/CB`. `home` holds the user's
+    cases, which take effect as they change. `load` decodes files.
+    """
+
+    def __init__(
+        self,
+        descriptor: str | None = None,
+        sensitivity: Sensitivity | str = Sensitivity.NORMAL,
+        home: Path | None = None,
+        load: Loader = load_frames,
+    ) -> None:
+        self.descriptor = Descriptor.parse(descriptor or DEFAULT_DESCRIPTOR)
+        self.sensitivity = Sensitivity(sensitivity)
+        self._load = load
+        self._locates = embedding.EXTRACTOR in self.descriptor.extractors
+        if self._locates:
+            embedding.network()  # a damaged install fails now, not at the first picture
+        self._voters = self._voters_for(ShippedCases())
+        self._user_cases = UserCases(home)
+        self._lock = threading.Lock()
+        self._revision: int | None = None
+        self._corrections: Corrections | None = None
+        self._current_corrections()
+
+    def threshold(self, sensitivity: Sensitivity | str | None = None) -> float:
+        """The score from which a picture alarms."""
+        return self._voters.thresholds[Sensitivity(sensitivity or self.sensitivity)]
+
+    def judge(
+        self,
+        source: Path | str | bytes,
+        *,
+        thorough: bool = False,
+        sensitivity: Sensitivity | str | None = None,
+    ) -> Judgement:
+        """A picture file, or its bytes. An animation is as bad as its worst frame.
+
+        `thorough` also searches a large picture tile by tile. A bad file does not raise: its
+        verdict is `unreadable`.
+        """
+        source = source if isinstance(source, bytes) else Path(source)
+        threshold = self.threshold(sensitivity)
+        try:
+            first = _worst([self._first_look(p, threshold) for p in self._load(source, VIEW_SIDE)])
+            if not (thorough and first.wants_second_look):
+                return first
+            frames = self._load(source, tiles.DECODED_SIDE)
+        except UnreadablePicture as error:
+            return Judgement(Verdict.UNREADABLE, error=str(error), unfinished=error.unfinished)
+        tiled = _worst([self._tiled_look(frame.image, threshold) for frame in frames])
+        if not tiled.verdict.alarms:
+            return replace(first, wants_second_look=False)
+        return replace(tiled, taken=first.taken, place=first.place, vectors=first.vectors)
+
+    def judge_image(
+        self, image: Image.Image, *, sensitivity: Sensitivity | str | None = None
+    ) -> Judgement:
+        """One look at an upright RGB image."""
+        return self._whole_look(image, self.threshold(sensitivity))
+
+    def judge_crop(
+        self, frame: Image.Image, crop: Box, *, sensitivity: Sensitivity | str | None = None
+    ) -> Judgement:
+        """One look at part of a frame. The box is in fractions of the whole frame."""
+        return self._crop_look(frame, crop, self.threshold(sensitivity))
+
+    def _first_look(self, picture: Picture, threshold: float) -> Judgement:
+        judgement = self._whole_look(picture.image, threshold)
+        may_hide_fire = tiles.is_large(picture.full_size) and not judgement.verdict.alarms
+        return replace(
+            judgement, taken=picture.taken, place=picture.place, wants_second_look=may_hide_fire
+        )
+
+    def _tiled_look(self, image: Image.Image, threshold: float) -> Judgement:
+        parts = tiles.tiles_of(image.size)
+        return _worst([self._crop_look(image, part, threshold, TILE_HANDICAP) for part in parts])
+
+    def _whole_look(self, image: Image.Image, threshold: float) -> Judgement:
+        corrections = self._current_corrections()
+        look = Look(image)
+        judgement = self._vote(look, threshold)
+        if corrections is None:
+            return judgement
+        if judgement.verdict.alarms:
+            return _excused(judgement, corrections.excusing(look))
+        return self._confirmed(judgement, corrections.confirming(look), look)
+
+    def _crop_look(
+        self, frame: Image.Image, crop: Box, threshold: float, handicap: float = 0.0
+    ) -> Judgement:
+        corrections = self._current_corrections()
+        judgement = self._vote(Look(part_of(frame, crop)), threshold, handicap)
+        box = judgement.box.inside(crop) if judgement.box else None
+        judgement = replace(judgement, box=box, image=frame)
+        if corrections is None or not judgement.verdict.alarms:
+            return judgement
+        return _excused(judgement, corrections.excusing(Look(frame), box or crop))
+
+    def _vote(self, look: Look, threshold: float, handicap: float = 0.0) -> Judgement:
+        vectors = look.vectors(self.descriptor.extractors)
+        vote = self._voters.vote(vectors)
+        score = probability(log_odds(vote.score) - handicap) if handicap else vote.score
+        verdict = vote.kind if score >= threshold else Verdict.CLEAR
+        return Judgement(
+            verdict,
+            score,
+            self._box(look, verdict),
+            neighbours=vote.neighbours,
+            vectors=vectors,
+            image=look.image,
+        )
+
+    def _box(self, look: Look, verdict: Verdict) -> Box | None:
+        if not (verdict.alarms and self._locates):
+            return None
+        fire, smoke = look.maps.logits
+        return box_around_peak(fire if verdict is Verdict.FIRE else smoke)
+
+    def _confirmed(self, judgement: Judgement, case: Neighbour | None, look: Look) -> Judgement:
+        if case is None:
+            return judgement
+        return replace(
+            _citing(judgement, case), score=1 - _CORRECTED_DOUBT, box=self._box(look, case.label)
+        )
+
+    def _voters_for(self, shipped: ShippedCases) -> Voters:
+        if self.descriptor == Descriptor.parse(DEFAULT_DESCRIPTOR):
+            return BalancedVoters(self.descriptor, shipped, Calibration.of(shipped))
+        return MajorityVoters(self.descriptor, shipped)
+
+    def _current_corrections(self) -> Corrections | None:
+        """Takes in the user's cases if any process has changed them."""
+        with self._lock:
+            revision = self._user_cases.revision()
+            if revision != self._revision:
+                extractors = {*self.descriptor.extractors, *SCENE_DESCRIPTOR.extractors}
+                own = self._user_cases.matrices(each.name for each in extractors)
+                self._voters.teach(own)
+                self._corrections = Corrections(self._user_cases, own) if own.cases else None
+                self._revision = revision
+            return self._corrections
+
+
+def _worst(judgements: list[Judgement]) -> Judgement:
+    return max(judgements, key=lambda each: (each.verdict is Verdict.FIRE, each.score))
+
+
+def _excused(judgement: Judgement, case: Neighbour | None) -> Judgement:
+    if case is None:
+        return judgement
+    return replace(_citing(judgement, case), score=_CORRECTED_DOUBT, box=None)
+
+
+def _citing(judgement: Judgement, case: Neighbour) -> Judgement:
+    others = (each for each in judgement.neighbours if each.user_case != case.user_case)
+    return replace(judgement, verdict=case.label, neighbours=(case, *others))

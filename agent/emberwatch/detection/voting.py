@@ -1,0 +1,187 @@
+"""How the nearest cases turn into a score."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emberwatch.cases.labels import CaseError
+from emberwatch.cases.search import Index, majority
+from emberwatch.cases.shipped import ShippedCases
+from emberwatch.cases.user import UserMatrices
+from emberwatch.descriptors.descriptor import Descriptor
+from emberwatch.descriptors.extractor import Matrix, Vector
+from emberwatch.verdicts import Neighbour, Sensitivity, Verdict
+
+Vectors = Mapping[str, Vector]
+NEIGHBOURS_SHOWN = 7
+USER_SOURCE = "your case"
+
+
+@dataclass(frozen=True)
+class Vote:
+    """`kind` is fire or smoke: what the picture is called if `score` is high enough."""
+
+    score: float
+    kind: Verdict
+    neighbours: tuple[Neighbour, ...]
+
+
+class Voters(Protocol):
+    thresholds: Mapping[Sensitivity, float]
+
+    def vote(self, vectors: Vectors) -> Vote: ...
+
+    def teach(self, own: UserMatrices) -> None:
+        """Replace the user's cases."""
+
+
+def probability(log_odds: float) -> float:
+    return 0.5 + 0.5 * math.tanh(log_odds / 2)
+
+
+def log_odds(score: float) -> float:
+    return math.log(max(score, 1e-12) / max(1 - score, 1e-12))
+
+
+class MajorityVoters:
+    """The paper's IB1, for any descriptor: the score is the share of 15 neighbours that alarm."""
+
+    K = 15
+    thresholds: Mapping[Sensitivity, float] = {
+        Sensitivity.LOW: 0.7,
+        Sensitivity.NORMAL: 0.5,
+        Sensitivity.HIGH: 0.3,
+    }
+
+    def __init__(self, descriptor: Descriptor, shipped: ShippedCases) -> None:
+        self._shipped = shipped
+        self._index = Index(descriptor, _matrices(shipped, descriptor))
+        self._own: tuple[UserMatrices, Index] | None = None
+
+    def teach(self, own: UserMatrices) -> None:
+        self._own = own, Index(self._index.descriptor, own.matrices)
+
+    def vote(self, vectors: Vectors) -> Vote:
+        found = [
+            _shipped_neighbour(self._shipped, row, distance)
+            for row, distance in self._index.nearest(vectors, self.K).pairs()
+        ]
+        if self._own:
+            own, index = self._own
+            found += [own_neighbour(own, *pair) for pair in index.nearest(vectors, self.K).pairs()]
+        nearest = _nearest(found, self.K)
+        alarms = [neighbour.label for neighbour in nearest if neighbour.label.alarms]
+        kind = majority(alarms) if alarms else Verdict.FIRE
+        return Vote(len(alarms) / len(nearest), kind, nearest[:NEIGHBOURS_SHOWN])
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A logistic curve from the vote's margin to a probability, and each level's threshold."""
+
+    slope: float
+    intercept: float
+    thresholds: Mapping[Sensitivity, float]
+
+    @classmethod
+    def of(cls, shipped: ShippedCases) -> "Calibration":
+        if not (stored := shipped.meta.get("calibration")):
+            raise CaseError(
+                f"the case base {shipped.path} is not calibrated: "
+                "run `python -m models.calibrate`, or name a descriptor"
+            )
+        thresholds = {level: stored["thresholds"][level] for level in Sensitivity}
+        return cls(stored["slope"], stored["intercept"], thresholds)
+
+
+class BalancedVoters:
+    """The nearest cases of each label vote, weighted by inverse distance.
+
+    The network has learnt its own cases, so few lie near the boundary, and a plain majority
+    jumps from all to none across it. Hearing both sides always gives a margin that moves smoothly.
+    """
+
+    K = 8
+    # Added to each distance, so that no one case outvotes the rest.
+    SOFTENING = 0.15
+    # People would rather hear "fire" of a doubtful flame in smoke.
+    FIRE_BIAS = 1.0
+
+    def __init__(
+        self, descriptor: Descriptor, shipped: ShippedCases, calibration: Calibration
+    ) -> None:
+        self.thresholds = calibration.thresholds
+        self._descriptor, self._shipped, self._calibration = descriptor, shipped, calibration
+        self._cases = _Shortlister(descriptor, _matrices(shipped, descriptor), shipped.labels)
+        self._own: tuple[UserMatrices, _Shortlister] | None = None
+
+    def teach(self, own: UserMatrices) -> None:
+        # A `clear` case speaks only for its own scene (see corrections.py): as a voter it would
+        # also quieten the real fires that resemble it.
+        labels = np.array([case.label if case.label.alarms else "" for case in own.cases], str)
+        teaches = any(case.label.alarms for case in own.cases)
+        self._own = (own, _Shortlister(self._descriptor, own.matrices, labels)) if teaches else None
+
+    def vote(self, vectors: Vectors) -> Vote:
+        found = [
+            _shipped_neighbour(self._shipped, *pair) for pair in self._cases.pairs(vectors, self.K)
+        ]
+        if self._own:
+            own, cases = self._own
+            found += [own_neighbour(own, *pair) for pair in cases.pairs(vectors, self.K)]
+        found.sort(key=lambda neighbour: neighbour.distance)
+        fire, smoke = self._weight(found, Verdict.FIRE), self._weight(found, Verdict.SMOKE)
+        alarm = self._weight(found, Verdict.FIRE, Verdict.SMOKE)
+        margin = math.log(alarm / self._weight(found, Verdict.CLEAR))
+        score = probability(self._calibration.slope * margin + self._calibration.intercept)
+        kind = Verdict.FIRE if self.FIRE_BIAS * fire >= smoke else Verdict.SMOKE
+        return Vote(score, kind, tuple(found[:NEIGHBOURS_SHOWN]))
+
+    def _weight(self, nearest_first: Sequence[Neighbour], *labels: Verdict) -> float:
+        voters = [each for each in nearest_first if each.label in labels][: self.K]
+        return sum(1 / (voter.distance + self.SOFTENING) for voter in voters) or 1e-9
+
+
+class _Shortlister:
+    """Picks each label's nearest cases by the leading term, and measures only those in full."""
+
+    def __init__(
+        self, descriptor: Descriptor, matrices: Mapping[str, Matrix], labels: NDArray[np.str_]
+    ) -> None:
+        self._descriptor, self._matrices = descriptor, matrices
+        _, self._leading, distance = descriptor.terms[0]
+        self._measure = distance.prepare(matrices[self._leading.name])
+        self._groups = [np.flatnonzero(labels == label.value) for label in Verdict]
+
+    def pairs(self, vectors: Vectors, count: int) -> list[tuple[int, float]]:
+        leading = self._measure(vectors[self._leading.name])
+        rows = np.concatenate(
+            [
+                group[np.argpartition(leading[group], count)[:count]]
+                if len(group) > count
+                else group
+                for group in self._groups
+            ]
+        )
+        distances = self._descriptor.between(vectors, self._matrices, rows)
+        return list(zip(rows.tolist(), distances.tolist(), strict=True))
+
+
+def own_neighbour(own: UserMatrices, row: int, distance: float) -> Neighbour:
+    return Neighbour(own.cases[row].label, distance, USER_SOURCE, own.cases[row].id)
+
+
+def _shipped_neighbour(shipped: ShippedCases, row: int, distance: float) -> Neighbour:
+    return Neighbour(Verdict(shipped.labels[row]), distance, shipped.sources[row])
+
+
+def _nearest(neighbours: Sequence[Neighbour], count: int) -> tuple[Neighbour, ...]:
+    return tuple(sorted(neighbours, key=lambda neighbour: neighbour.distance)[:count])
+
+
+def _matrices(shipped: ShippedCases, descriptor: Descriptor) -> dict[str, Matrix]:
+    return {extractor.name: shipped.matrix(extractor.name) for extractor in descriptor.extractors}

@@ -1,0 +1,50 @@
+"""Versions of labelled pictures that stand for harder sources."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from models.training import damage
+from models.training.geometry import cropped, pasted, random_box, resized
+from models.training.samples import Pixels, Sample
+
+EFFECTS: dict[str, Callable[[Pixels, Generator], Pixels]] = {
+    "unchanged": lambda pixels, rng: pixels,
+    "grey": damage.grey,
+    "burnt out": damage.burnt_out,
+    "captioned": damage.captioned,
+    "JPEG quality 10": lambda pixels, rng: damage.compressed(pixels, rng, (10, 11)),
+}
+
+
+def shrunk_into(scene: Sample, donor: Sample, share: float, rng: Generator) -> Sample:
+    """The donor's largest box, with a margin, pasted so that the box fills `share` of the scene.
+
+    A donor with no box gives a random part, so that plain pictures carry the same seam.
+    """
+    box = max(donor.boxes(donor.label) or [random_box(rng, 0.1)], key=lambda box: box.area)
+    crop = box.widened(0.15)
+    patch = cropped(donor, crop)
+    shapes = [pixels.shape[1] / pixels.shape[0] for pixels in (patch.pixels, scene.pixels)]
+    where = random_box(rng, share * crop.area / box.area, shapes[0] / shapes[1])
+    return replace(pasted(scene, patch, where), label=donor.label, source=donor.source)
+
+
+def in_wide_scenes(
+    samples: Sequence[Sample], share: float, size: tuple[int, int]
+) -> Iterator[Sample]:
+    rng = np.random.default_rng(0)
+    scenes = [sample for sample in samples if sample.label == "none"]
+    for donor in samples:
+        if donor.label == "none" or donor.boxes(donor.label):
+            scene = scenes[rng.integers(len(scenes))]
+            yield shrunk_into(scene.with_pixels(resized(scene.pixels, *size)), donor, share, rng)
+
+
+def hardships(samples: Sequence[Sample]) -> Iterator[tuple[str, list[Sample]]]:
+    for name, effect in EFFECTS.items():
+        rng = np.random.default_rng(0)
+        yield name, [sample.with_pixels(effect(sample.pixels, rng)) for sample in samples]
+    yield "shrunk to 1%", list(in_wide_scenes(samples, 0.01, (640, 360)))
