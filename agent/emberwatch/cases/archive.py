@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Literal
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, is_zipfile
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import msgspec
 import numpy as np
@@ -32,7 +32,7 @@ from emberwatch.cases.records import (
     write_whole,
 )
 from emberwatch.cases.store import batches
-from emberwatch.cases.user import UserCases, check_picture, default_readings
+from emberwatch.cases.user import UserCases, default_readings, is_intact
 from emberwatch.cases.views import read_view, view_pixels
 from emberwatch.pictures.picture import UnreadablePicture
 from emberwatch.verdicts import Verdict
@@ -75,11 +75,11 @@ class _Entry(msgspec.Struct):
 
 
 def export_cases(cases: UserCases, path: Path) -> int:
-    """Write every case to `path` and return how many. Only an earlier export is overwritten."""
+    """Write every case to `path` and return how many. Nothing is overwritten that would be lost."""
     if not len(cases):
         raise CaseError("you have no cases to export: add some with `emberwatch cases add`")
-    if path.exists() and not _is_replaceable(path):
-        raise CaseError(f"{path} exists and is not an export of cases: choose another name")
+    if path.is_dir() or (path.exists() and path.stat().st_size):
+        _check_replaceable(cases, path)
     try:
         with replacing(path) as file, ZipFile(file, "w") as archive:
             entries = [_write_case(archive, whole) for whole in _whole_cases(cases)]
@@ -111,24 +111,30 @@ def import_cases(cases: UserCases, path: Path) -> Imported:
     return Imported(**outcomes)
 
 
-def _is_replaceable(path: Path) -> bool:
-    if path.is_file() and not path.stat().st_size:
-        return True
-    if not is_zipfile(path):
-        return False
-    with _opened(path) as archive:
-        return _INDEX in archive.namelist()
+def _check_replaceable(cases: UserCases, path: Path) -> None:
+    """A teammate's export on a shared stick may be the only copy of their cases."""
+    if path.is_dir():
+        raise CaseError(f"{path} is a folder: name a file, such as {path / 'cases.zip'}")
+    try:
+        with _opened(path) as archive:
+            ids = {entry.id for entry in _entries(archive)}
+    except CaseError:
+        raise CaseError(f"{path} exists and is no export of cases: choose another name") from None
+    if lost := len(ids - {case.id for case in cases.list()}):
+        raise CaseError(
+            f"{path} holds {lost:,} case{'s' * (lost > 1)} that you do not have: "
+            "import it first, or choose another name"
+        )
 
 
 def _whole_cases(cases: UserCases) -> Iterator[WholeCase]:
     for batch in batches(cases.list()):
         with cases.store.reading() as connection:
             wholes = [read_whole(connection, case.id) for case in batch]
-        yield from filter(None, wholes)
+        yield from (whole for whole in wholes if whole and is_intact(whole.case.id, whole.jpeg))
 
 
 def _write_case(archive: ZipFile, whole: WholeCase) -> dict[str, object]:
-    check_picture(whole.case.id, whole.jpeg)
     archive.writestr(f"pictures/{whole.case.id}.jpg", whole.jpeg)
     vectors = {name: (version, v.tobytes()) for name, (version, v) in whole.readings.items()}
     return whole.case.as_json() | {"vectors": msgspec.to_builtins(vectors)}

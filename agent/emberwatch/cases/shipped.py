@@ -86,7 +86,7 @@ class ShippedCases:
         if extractor_name not in self.versions:
             raise CaseError(
                 f"the case base {self.path} has no {extractor_name} vectors, only "
-                f"{', '.join(sorted(self.versions))}; models/build_cases.py adds others"
+                f"{', '.join(map(str, self.versions))}; models/build_cases.py adds others"
             )
         query = "SELECT version, dtype, planes FROM vectors WHERE extractor = ?"
         try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import logging
 import os
 import sqlite3
 from collections import defaultdict
@@ -41,6 +42,8 @@ from emberwatch.pictures.picture import VIEW_SIDE, UnreadablePicture
 from emberwatch.verdicts import Verdict
 
 PICTURE_SIDE = 640
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -159,7 +162,7 @@ class UserCases:
         jpeg = _kept_picture(image)
         readings = default_readings(view)
         with self.store.changing() as connection:
-            if (earlier := find_case(connection, id_of(jpeg))) and earlier.label is label:
+            if earlier := find_case(connection, id_of(jpeg)):
                 note = note or earlier.note
             case = UserCase(id_of(jpeg), label, origin, note, datetime.now(UTC))
             write_whole(connection, WholeCase(case, jpeg, readings))
@@ -181,9 +184,8 @@ class UserCases:
         query = f"SELECT id, jpeg FROM pictures WHERE id IN ({', '.join('?' * len(case_ids))})"
         with self.store.reading() as connection:
             pictures = connection.execute(query, case_ids).fetchall()
-        for case_id, jpeg in pictures:
-            check_picture(case_id, jpeg)
-        return pictures
+        # One lost correction is better than a detector that cannot start.
+        return [(case_id, jpeg) for case_id, jpeg in pictures if is_intact(case_id, jpeg)]
 
 
 # By case id, a vector's dtype and bytes.
@@ -195,9 +197,11 @@ def default_readings(view: Pixels) -> dict[str, Reading]:
     return _readings(view, Descriptor.parse(DEFAULT_DESCRIPTOR).extractors)
 
 
-def check_picture(case_id: str, jpeg: bytes) -> None:
-    if id_of(jpeg) != case_id:
-        raise CaseError(f"a case is damaged: run `emberwatch cases remove {case_id}`")
+def is_intact(case_id: str, jpeg: bytes) -> bool:
+    """Says so in the log if it is not."""
+    if not (intact := id_of(jpeg) == case_id):
+        log.warning("A damaged case is left out: run `emberwatch cases remove %s`", case_id)
+    return intact
 
 
 def _files_at(path: Path) -> list[Path]:

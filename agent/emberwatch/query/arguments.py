@@ -2,6 +2,7 @@
 
 import json
 import math
+from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
@@ -38,10 +39,10 @@ def as_radius(value: object) -> float:
 
 
 def as_ids(value: object) -> Ids:
-    try:
-        return np.array(json.loads(str(value)), np.int64).ravel()
-    except (ValueError, TypeError, OverflowError):
-        raise QueryError("the pictures to search must be given as json_group_array(id)") from None
+    with suppress(ValueError, TypeError, OverflowError):
+        if is_list(value):
+            return np.array(json.loads(str(value)), np.int64).ravel()
+    raise QueryError("the pictures to search must be given as json_group_array(id)")
 
 
 def as_vector(value: object) -> Vector:

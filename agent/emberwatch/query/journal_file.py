@@ -62,7 +62,7 @@ class JournalFile:
             with suppress(JournalUnavailable):
                 self.stored.store(picture, computed)
             vectors |= computed
-        return vectors
+        return {each.name: vectors[each.name] for each in descriptor.extractors}
 
     def close(self) -> None:
         self._store.close()

@@ -1,5 +1,6 @@
 """Read-only SQL over the journal and the cases, with the similarity functions."""
 
+import os
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -42,7 +43,7 @@ class Session:
             # The table is a copy, so only a query that may use it pays for it.
             if re.search(r"\bcases\b", text, re.IGNORECASE):
                 self._copy_cases()
-            cursor = self._connection.execute(text, parameters)
+            cursor = self._connection.execute(text, _bindable(parameters))
         return self._rows(cursor)
 
     def close(self) -> None:
@@ -102,6 +103,22 @@ def query(text: str, parameters: Parameters = (), *, home: Path | None = None) -
     """All the rows of one statement. For several statements, keep a `Session`."""
     with Session(home) as session:
         return list(session.query(text, parameters))
+
+
+def _bindable(parameters: Parameters) -> Parameters:
+    if isinstance(parameters, Mapping):
+        return {name: _bindable_value(value) for name, value in parameters.items()}
+    return [_bindable_value(value) for value in parameters]
+
+
+def _bindable_value(value: object) -> object:
+    """A path is text, unless it is not valid Unicode: then it is a BLOB, as in the journal."""
+    if not isinstance(value, str | Path):
+        return value
+    try:
+        return str(value).encode().decode()
+    except UnicodeEncodeError:
+        return os.fsencode(value)
 
 
 def _distinct(names: Iterable[str]) -> list[str]:
