@@ -36,14 +36,14 @@ class Dataset:
 
 
 def load_dataset(
-    folder: Path, extractors: Sequence[Extractor], protocol: Protocol, jobs: int, progress: Progress
+    folder: Path, extractors: Sequence[Extractor], protocol: Protocol, progress: Progress
 ) -> Dataset:
     labels = {f: name.casefold() for name, files in labelled_files(folder).items() for f in files}
     _check_labels(folder, Counter(labels.values()), protocol)
     listed = {}
     if protocol.scenes:
         listed = dict(zip(labels, listed_scenes(protocol.scenes, list(labels)), strict=True))
-    readings = read_features(list(labels), extractors, jobs, progress)
+    readings = read_features(list(labels), extractors, progress)
     unreadable = {reading.file: reading.error for reading in readings if reading.error}
     shuffled = np.random.default_rng(protocol.seed).permutation(len(readings))
     readings = [readings[row] for row in shuffled if not readings[row].error]

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from emberwatch.descriptors.default import DEFAULT_DESCRIPTOR
 from emberwatch.descriptors.descriptor import Descriptor
 from emberwatch.descriptors.registry import PAPER_DISTANCES, PAPER_EXTRACTORS
+from emberwatch.pictures.crew import usable_cores
 from emberwatch.study.crossvalidation import Result, cross_validate
 from emberwatch.study.dataset import Dataset, load_dataset
 from emberwatch.study.extra import Progress, silent
@@ -51,7 +51,7 @@ def evaluate(
     chosen = list(dict.fromkeys(parsed))
     extractors = list(dict.fromkeys(e for descriptor in chosen for e in descriptor.extractors))
     rules = protocol or Protocol()
-    data = load_dataset(Path(folder), extractors, rules, cpu_count(), progress)
+    data = load_dataset(Path(folder), extractors, rules, progress)
     results = on_all_cores(
         lambda d: cross_validate(d, data, rules), chosen, "Cross-validating", progress
     )
@@ -64,7 +64,7 @@ def on_all_cores(
     """Threads will do for work that is mostly numpy's or scikit-learn's."""
     outcomes: list[Outcome] = []
     progress(stage, 0, len(items))
-    with threadpool_limits(1), ThreadPoolExecutor(cpu_count()) as threads:
+    with threadpool_limits(1), ThreadPoolExecutor(usable_cores()) as threads:
         for outcome in threads.map(work, items):
             outcomes.append(outcome)
             progress(stage, len(outcomes), len(items))

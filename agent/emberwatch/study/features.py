@@ -2,11 +2,9 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from queue import LifoQueue
 
 import numpy as np
 from PIL import Image
@@ -14,9 +12,10 @@ from PIL import Image
 from emberwatch.cases.views import read_view
 from emberwatch.descriptors.extractor import DescriptorError, Extractor, Matrix, Vector
 from emberwatch.descriptors.registry import get_extractor, is_built_in
+from emberwatch.pictures.crew import Crew
 from emberwatch.pictures.loading import read_file
 from emberwatch.pictures.picture import UnreadablePicture
-from emberwatch.pictures.worker import Caps, Worker, WorkerFailed
+from emberwatch.pictures.worker import Caps, WorkerFailed
 from emberwatch.study.cache import FeatureCache
 from emberwatch.study.extra import Progress
 
@@ -36,25 +35,19 @@ class Reading:
 
 
 def read_features(
-    files: Sequence[Path], extractors: Sequence[Extractor], jobs: int, progress: Progress
+    files: Sequence[Path], extractors: Sequence[Extractor], progress: Progress
 ) -> list[Reading]:
     """A user's own extractors are never cached, since their code changes between runs."""
     versions = {SKETCH: "1"} | {e.name: e.version for e in extractors if is_built_in(e)}
     own = [extractor for extractor in extractors if not is_built_in(extractor)]
-    with ExitStack() as stack:
-        cache = stack.enter_context(closing(FeatureCache()))
-        threads = ThreadPoolExecutor(jobs)
-        stack.callback(threads.shutdown, wait=False, cancel_futures=True)
-        idle: LifoQueue[Worker] = LifoQueue()
-        for _ in range(jobs):
-            idle.put(stack.enter_context(closing(Worker())))
-        readings = []
-        for reading in threads.map(_identified, files):
+    readings = []
+    with closing(FeatureCache()) as cache, closing(Crew()) as crew:
+        for reading in crew.map(_identified, files):
             reading.vectors = cache.get(reading.digest, versions)
             readings.append(reading)
             progress("Reading files", len(readings), len(files))
         wanting = [r for r in readings if not r.error and (own or len(r.vectors) < len(versions))]
-        completed = threads.map(lambda r: _completed(r, versions, own, idle), wanting)
+        completed = crew.map(lambda reading: _completed(reading, versions, own, crew), wanting)
         for done, reading in enumerate(completed, start=1):
             cache.put(reading.digest, versions, reading.vectors)
             progress("Extracting features", done, len(wanting))
@@ -76,18 +69,15 @@ def _identified(file: Path) -> Reading:
 
 
 def _completed(
-    reading: Reading, names: Iterable[str], own: Sequence[Extractor], idle: LifoQueue[Worker]
+    reading: Reading, names: Iterable[str], own: Sequence[Extractor], crew: Crew
 ) -> Reading:
     """A user's own extractors exist only in this process, so the child sends the view back."""
     missing = [name for name in names if name not in reading.vectors] + [_VIEW] * bool(own)
-    worker = idle.get()
     try:
-        vectors = worker.call(Caps(), _extract, reading.file, missing)
+        vectors = crew.call(Caps(), _extract, reading.file, missing)
     except (UnreadablePicture, WorkerFailed) as error:
         reading.error = f"the decoder {error}" if isinstance(error, WorkerFailed) else str(error)
         return reading
-    finally:
-        idle.put(worker)
     if own:
         view = vectors.pop(_VIEW)
         view.flags.writeable = False
