@@ -1,0 +1,256 @@
+"""A folder's files as last seen, and the cheapest ways to find out what has changed."""
+
+# Paths are strings here: a Path for each file would cost more than its `stat`.
+# ruff: noqa: PTH116, PTH118, PTH206
+
+import errno
+import os
+import stat
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Protocol
+
+from emberwatch.pictures.files import is_ignored
+from emberwatch.sources.folders.stamp import Stamp, mark_of
+
+# A changed directory with more files than this has only its new names examined.
+SMALL_DIRECTORY = 2000
+# So many of the files that changed last are examined in every survey, like a webcam's latest.jpg.
+RECENT_FILES = 100
+_ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
+
+Steps = Iterator[None]
+
+
+class Changes(Protocol):
+    """Who is told what the tree finds."""
+
+    def judged(self, directory: str) -> dict[str, tuple[int, int]]:
+        """Size and `mtime_ns` by name, of the files that were judged in an earlier run."""
+
+    def found(self, path: str, stamp: Stamp, mark: int, judged: bool) -> None: ...
+
+    def lost(self, path: str, mark: int | None) -> None: ...
+
+
+@dataclass(slots=True, eq=False)
+class _Directory:
+    # With a separator at the end.
+    prefix: str
+    real: str
+    files: dict[str, int] = field(default_factory=dict)
+    folders: dict[str, "_Directory"] = field(default_factory=dict)
+    # None until it has been listed.
+    mark: int | None = None
+    list_again: bool = False
+    # A name has come or gone since the last listing, which accounts for a new mark.
+    explained: bool = False
+
+
+class Tree:
+    """For one thread. Long jobs yield after each file, so that events can be served between."""
+
+    def __init__(
+        self, root: str, skipped: Collection[str], changes: Changes, on_progress: Callable[[], None]
+    ) -> None:
+        self._changes = changes
+        self._on_progress = on_progress
+        self._skipped = {os.path.realpath(path) for path in skipped}
+        self._root = _Directory(os.path.join(root, ""), os.path.realpath(root))
+        self._directories = {self._root.real: self._root}
+        self._recent: dict[tuple[_Directory, str], None] = {}
+        self._errors: dict[_Directory, str] = {}
+        self._unlisted = [self._root]
+
+    @property
+    def error(self) -> str | None:
+        """Why some part of the folder cannot be read."""
+        return next(iter(self._errors.values()), None)
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(directory.files for directory in self._directories.values())
+
+    @property
+    def has_unlisted(self) -> bool:
+        return bool(self._unlisted)
+
+    def explore(self) -> Steps:
+        """List the directories that are new."""
+        while self._unlisted:
+            directory = self._unlisted.pop()
+            if directory.mark is None:
+                yield from self._list(directory, every_file=True)
+
+    def survey(self) -> Steps:
+        """Find new names by directory times, without examining every file."""
+        for directory in list(self._directories.values()):
+            changed = _mark_at(directory.prefix) != directory.mark
+            if changed or directory.list_again:
+                yield from self._list(directory, every_file=False)
+                # On a disk with coarse times, a file added just after this changes nothing.
+                directory.list_again = changed or directory in self._errors
+            yield
+        for directory, name in list(self._recent):
+            self._examine(directory, name)
+            yield
+        yield from self.explore()
+
+    def sweep(self) -> Steps:
+        """Examine every file: writing over one does not change its directory's time."""
+        for directory in list(self._directories.values()):
+            yield from self._list(directory, every_file=True)
+
+    def look_at(self, path: str) -> None:
+        """Examine one path that an event has named."""
+        if place := self._place_of(path):
+            self._examine(*place)
+
+    def unsee(self, path: str) -> None:
+        """A file could not be judged as it was found, so have it found again."""
+        place = self._place_of(path)
+        if place and place[1] in place[0].files:
+            place[0].files[place[1]] = 0
+            place[0].mark, place[0].explained = None, False
+
+    def _place_of(self, path: str) -> tuple[_Directory, str] | None:
+        *parents, name = path.removeprefix(self._root.prefix).split(os.sep)
+        if not path.startswith(self._root.prefix) or any(map(is_ignored, (*parents, name))):
+            return None
+        directory = self._root
+        for parent in parents:
+            if parent not in directory.folders:
+                self._examine(directory, parent)
+            if parent not in directory.folders:
+                return None
+            directory = directory.folders[parent]
+        return (directory, name) if name else None
+
+    def _list(self, directory: _Directory, every_file: bool) -> Steps:
+        if not self._holds(directory):
+            return
+        try:
+            mark, names = mark_of(os.stat(directory.prefix)), self._names_in(directory)
+        except OSError as error:
+            self._note(error, directory, directory.prefix)
+            return
+        self._errors.pop(directory, None)
+        earlier, directory.mark = directory.mark, mark
+        judged = self._changes.judged(directory.prefix) if earlier is None else {}
+        old, came_or_went = _compare(directory, names)
+        for name in came_or_went:
+            self._examine(directory, name, judged.pop(name, None))
+            yield
+        for name in judged.keys() - directory.files.keys():
+            self._changes.lost(directory.prefix + name, None)
+        # With no name come or gone, a file has been replaced by renaming another over it.
+        replaced = mark != earlier and not directory.explained
+        directory.explained = False
+        if every_file or replaced or len(old) <= SMALL_DIRECTORY:
+            for name in old:
+                self._examine(directory, name)
+                yield
+
+    def _names_in(self, directory: _Directory) -> list[str]:
+        names: list[str] = []
+        with os.scandir(directory.prefix) as entries:
+            while batch := [entry.name for entry in islice(entries, 1000)]:
+                names += batch
+                self._on_progress()
+        return names
+
+    def _examine(
+        self, directory: _Directory, name: str, judged: tuple[int, int] | None = None
+    ) -> None:
+        try:
+            facts = os.stat(directory.prefix + name)
+        except OSError as error:
+            if not self._note(error, directory, directory.prefix + name):
+                self._remove(directory, name)
+            return
+        if directory.files.get(name) == mark_of(facts) or not self._holds(directory):
+            return
+        if stat.S_ISREG(facts.st_mode):
+            self._add_file(directory, name, facts, judged)
+        elif stat.S_ISDIR(facts.st_mode) and name not in directory.folders:
+            self._add_folder(directory, name)
+
+    def _add_file(
+        self,
+        directory: _Directory,
+        name: str,
+        facts: os.stat_result,
+        judged: tuple[int, int] | None,
+    ) -> None:
+        if name not in directory.files:
+            self._remove(directory, name)
+        stamp, mark = Stamp.of(facts), mark_of(facts)
+        directory.files[name], directory.explained = mark, True
+        if judged != stamp[:2]:
+            self._remember_as_recent((directory, name))
+        self._changes.found(directory.prefix + name, stamp, mark, judged == stamp[:2])
+
+    def _remember_as_recent(self, place: tuple[_Directory, str]) -> None:
+        self._recent.pop(place, None)
+        self._recent[place] = None
+        if len(self._recent) > RECENT_FILES:
+            del self._recent[next(iter(self._recent))]
+
+    def _add_folder(self, parent: _Directory, name: str) -> None:
+        self._remove(parent, name)
+        real = os.path.realpath(parent.prefix + name)
+        is_link = real != os.path.join(os.path.realpath(parent.prefix), name)
+        if real in self._skipped or (is_link and not self._leads_elsewhere(real)):
+            return
+        folder = _Directory(parent.prefix + name + os.sep, real)
+        if self._directories.setdefault(real, folder) is folder:
+            parent.folders[name], parent.explained = folder, True
+            self._unlisted.append(folder)
+
+    def _leads_elsewhere(self, real: str) -> bool:
+        """A link to somewhere inside the folder adds nothing, and one to above it is a loop."""
+        root, target = (os.path.join(os.path.realpath(p), "") for p in (self._root.prefix, real))
+        return not (target.startswith(root) or root.startswith(target))
+
+    def _remove(self, directory: _Directory, name: str) -> None:
+        if name in directory.files:
+            self._changes.lost(directory.prefix + name, directory.files.pop(name))
+            self._recent.pop((directory, name), None)
+            directory.explained = True
+        elif folder := directory.folders.pop(name, None):
+            for child in [*folder.files, *folder.folders]:
+                self._remove(folder, child)
+            del self._directories[folder.real]
+            self._errors.pop(folder, None)
+            directory.explained = True
+
+    def _holds(self, directory: _Directory) -> bool:
+        return self._directories.get(directory.real) is directory
+
+    def _note(self, error: OSError, directory: _Directory, path: str) -> bool:
+        """Whether the error is a fault, and not just a file that has gone."""
+        if error.errno in _ABSENT:
+            return False
+        if self._holds(directory):
+            self._errors[directory] = f"{path}: {error.strerror}"
+            directory.list_again = True
+        return True
+
+
+def _mark_at(path: str) -> int:
+    try:
+        return mark_of(os.stat(path))
+    except OSError:
+        return 0
+
+
+def _compare(directory: _Directory, names: list[str]) -> tuple[list[str], list[str]]:
+    """The files that were known, and the names to examine because they are new or missing."""
+    files, folders = directory.files, directory.folders
+    unknown = [name for name in names if name not in files and name not in folders]
+    changed = [name for name in unknown if not is_ignored(name)]
+    if len(names) - len(unknown) < len(files) + len(folders):
+        changed[:0] = {*files, *folders}.difference(names)
+    # A file may have taken a folder's name.
+    return [*files, *folders], changed

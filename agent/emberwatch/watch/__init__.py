@@ -1,0 +1,1 @@
+"""The daemon: it wires sources to detection, the journal and alerts."""

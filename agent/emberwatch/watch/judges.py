@@ -1,0 +1,55 @@
+"""The two things that a folder's pictures can be shown to."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from emberwatch.journal.rows import LEAF
+from emberwatch.pictures.files import Kind
+from emberwatch.sources.folders.inbox import Lane
+from emberwatch.sources.folders.roles import Finding
+from emberwatch.verdicts import Judgement, Sensitivity, Verdict
+
+if TYPE_CHECKING:
+    from emberwatch.detection.detector import Detector
+    from emberwatch.leaves.identifier import LeafIdentifier
+
+SPECIES_KEPT = 5
+
+
+@dataclass(frozen=True)
+class FireJudge:
+    """`sensitivity` is asked for each file, so that a new setting applies at once."""
+
+    detector: Detector
+    sensitivity: Callable[[], Sensitivity]
+    kinds = (Kind.PICTURE, Kind.VIDEO)
+    verdicts = (Verdict.FIRE, Verdict.SMOKE, Verdict.CLEAR)
+
+    def judge(self, path: Path, lane: Lane) -> Finding:
+        level = self.sensitivity()
+        if lane is Lane.VIDEO:
+            from emberwatch.sources.cameras.clip import judge_clip
+
+            return Finding(judge_clip(path, self.detector, sensitivity=level))
+        thorough = lane is Lane.SECOND_LOOK
+        return Finding(self.detector.judge(path, thorough=thorough, sensitivity=level))
+
+
+@dataclass(frozen=True)
+class LeafJudge:
+    identifier: LeafIdentifier
+    kinds = (Kind.PICTURE,)
+    verdicts = (LEAF,)
+
+    def judge(self, path: Path, lane: Lane) -> Finding:
+        leaf = self.identifier.identify(path)
+        if leaf.error:
+            return Finding(
+                Judgement(Verdict.UNREADABLE, error=leaf.error, unfinished=leaf.unfinished)
+            )
+        judgement = Judgement(Verdict.CLEAR, taken=leaf.taken, place=leaf.place, image=leaf.image)
+        return Finding(judgement, leaf.as_json(top=SPECIES_KEPT))

@@ -1,0 +1,79 @@
+"""The computer under the agent: its disk, and its sleep."""
+
+import logging
+import shutil
+import sys
+import threading
+import time
+from pathlib import Path
+
+from emberwatch.journal.wording import spoken_time
+from emberwatch.sources.source import Health, State
+
+log = logging.getLogger(__name__)
+
+# Two levels, so that a disk near the line is not reported again and again.
+NEARLY_FULL_MB, ROOM_AGAIN_MB = 200, 300
+GAP_SECONDS = 10
+
+
+def disk_health(home: Path, earlier: Health | None) -> Health:
+    """Whether there is room for the journal."""
+    was_full = earlier is not None and earlier.state is State.DISK_FULL
+    if shutil.disk_usage(home).free / 1e6 >= (ROOM_AGAIN_MB if was_full else NEARLY_FULL_MB):
+        return Health(State.OK)
+    return Health(State.DISK_FULL, f"The disk that holds {home} is nearly full.")
+
+
+def gap_health(state: State, since: float) -> Health:
+    span = f"from {spoken_time(since)} to {spoken_time(time.time())}"
+    return Health(state, f"Nothing was watched {span}. Folders are catching up; cameras cannot.")
+
+
+class GapFinder:
+    """Finds the times when this process did not run. Setting the clock is not one."""
+
+    def __init__(self) -> None:
+        self._last = _seconds_with_sleep()
+
+    def gap(self) -> Health | None:
+        """Call every few seconds, from a thread that does nothing slow."""
+        earlier, self._last = self._last, _seconds_with_sleep()
+        length = self._last - earlier
+        return gap_health(State.ASLEEP, time.time() - length) if length > GAP_SECONDS else None
+
+
+def _seconds_with_sleep() -> float:
+    """Python's monotonic clock stands still in sleep, except on Windows."""
+    if sys.platform == "linux":
+        return time.clock_gettime(time.CLOCK_BOOTTIME)
+    if sys.platform == "darwin":
+        return time.clock_gettime(time.CLOCK_MONOTONIC)
+    return time.monotonic()
+
+
+class Insomnia:
+    """Holds off idle sleep. The screen may still blank, and closing the lid still works."""
+
+    def __init__(self) -> None:
+        self._release: threading.Event | None = None
+        self._holder = threading.Thread()
+
+    def set(self, wanted: bool) -> None:
+        if wanted and not self._release:
+            self._release = threading.Event()
+            self._holder = threading.Thread(target=_stay_awake, args=[self._release], daemon=True)
+            self._holder.start()
+        elif self._release and not wanted:
+            self._release.set()
+            self._release = None
+            self._holder.join(1)
+
+
+def _stay_awake(release: threading.Event) -> None:
+    """On a thread of its own, as a desktop that does not answer would block it."""
+    from wakepy import keep
+
+    with keep.running(on_fail="pass") as mode:
+        log.info("idle sleep is %s", "held off" if mode.active else "not under our control here")
+        release.wait()

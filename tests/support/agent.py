@@ -1,0 +1,124 @@
+"""The real `emberwatch watch --json`, in a process of its own, with its events collected."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+# No test may put a notification on the screen of whoever runs it.
+NO_DESKTOP = {"DBUS_SESSION_BUS_ADDRESS": "unix:path=/nonexistent", "DISPLAY": ""}
+# Run before the command, this makes a local folder as silent as a network share.
+NO_EVENTS = "import emberwatch.sources.folders.hints as h; h.Hints._listen = lambda self: None"
+
+
+class RunningAgent:
+    """`prelude` is Python to run in the agent's process first, and `wrapper` a command prefix."""
+
+    def __init__(self, *sources, home=None, environment=None, prelude="", wrapper=(), cwd=None):
+        self.home = Path(home or os.environ["EMBERWATCH_HOME"])
+        self.events = []
+        # When each event was read, on the monotonic clock.
+        self.times = []
+        self._arrived = threading.Condition()
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115
+        program = f"{prelude}\nfrom emberwatch.cli import main; main()"
+        self.process = subprocess.Popen(
+            [*wrapper, sys.executable, "-c", program, "watch", "--json", *map(str, sources)],
+            stdout=subprocess.PIPE,
+            stderr=self._errors,
+            cwd=cwd,
+            env={**os.environ, **(environment or NO_DESKTOP), "EMBERWATCH_HOME": str(self.home)},
+        )
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+
+    @property
+    def console(self):
+        """The console's URL, with its token."""
+        return self.wait_for("ready")["console"]
+
+    @property
+    def stderr(self):
+        self._errors.seek(0)
+        return self._errors.read().decode(errors="replace")
+
+    def find(self, event, after=0, **fields):
+        """The events so far of one kind with these fields, from the index `after` on."""
+        wanted = {"event": event} | {
+            name: str(value) if isinstance(value, Path) else value for name, value in fields.items()
+        }
+        return [each for each in self.events[after:] if wanted.items() <= each.items()]
+
+    def wait_for(self, event, timeout=90, after=0, **fields):
+        """The first such event, such as `wait_for("picture", path=photo, verdict="fire")`."""
+        return self.wait_until(lambda: self.find(event, after, **fields), timeout, fields)[0]
+
+    def wait_until(self, condition, timeout=90, what=""):
+        deadline = time.monotonic() + timeout
+        with self._arrived:
+            while not (result := condition()):
+                assert self._reader.is_alive(), f"the agent has ended: {self.stderr}"
+                assert time.monotonic() < deadline, (
+                    f"no {what} in {self.events[-20:]} {self.stderr}"
+                )
+                self._arrived.wait(0.2)
+        return result
+
+    def family(self):
+        """The agent's process and its children."""
+        agent = psutil.Process(self.process.pid)
+        return [agent, *agent.children(recursive=True)]
+
+    def stop(self):
+        """Ask it to end, and return its exit code."""
+        self.process.terminate()
+        return self._finish()
+
+    def kill(self):
+        self.process.kill()
+        return self._finish()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        with suppress(subprocess.TimeoutExpired):
+            self.stop()
+        self.kill()
+        self._errors.close()
+
+    def _finish(self):
+        code = self.process.wait(60)
+        self._reader.join(10)
+        return code
+
+    def _read(self):
+        with self.process.stdout as lines:
+            for line in lines:
+                # A kill may cut the last line short.
+                if line.endswith(b"\n"):
+                    self.times.append(time.monotonic())
+                    self.events.append(json.loads(line))
+                with self._arrived:
+                    self._arrived.notify_all()
+
+
+@pytest.fixture
+def start_agent():
+    """Starts agents, each `ready` when it is returned, and ends them after the test."""
+    with ExitStack() as stack:
+
+        def start(*sources, **options):
+            agent = stack.enter_context(RunningAgent(*sources, **options))
+            agent.wait_for("ready")
+            return agent
+
+        yield start
