@@ -11,10 +11,16 @@ from emberwatch.paths import user_home
 
 FILE_NAME = "console.json"
 VERSION = 1
+# Hosts that mean "listen everywhere", each with the one to open from this computer.
+EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 class NewerAddressFile(EmberwatchError):
     """A later release wrote the file."""
+
+
+def is_loopback(host: str) -> bool:
+    return host in ("localhost", "::1") or host.startswith("127.")
 
 
 def new_token() -> str:

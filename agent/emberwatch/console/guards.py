@@ -15,11 +15,14 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from emberwatch.console.address import is_loopback
+
 CSRF_HEADER = "X-Emberwatch"
 HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "
-        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob: data:; "
+        "font-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
+        "frame-ancestors 'none'"
     ),
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -70,10 +73,6 @@ class Guard:
         in_path = request.scope["path"].removeprefix("/").partition("/")[0]
         shown = (in_path, request.query_params.get("token", ""))
         return any(secrets.compare_digest(each.encode(), self._token.encode()) for each in shown)
-
-
-def is_loopback(host: str) -> bool:
-    return host in ("localhost", "::1") or host.startswith("127.")
 
 
 def _with_headers(send: Send) -> Send:

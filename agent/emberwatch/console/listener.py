@@ -28,10 +28,11 @@ def bind(host: str, port: int) -> socket.socket:
 
 
 class Listener:
-    """Serves the application that `build(port)` makes, at the first connection, in a thread."""
+    """Serves the application that `build(host)` makes, at the first connection, in a thread."""
 
-    def __init__(self, host: str, port: int, build: Callable[[int], "ASGIApp"]) -> None:
+    def __init__(self, host: str, port: int, build: Callable[[str], "ASGIApp"]) -> None:
         self._socket = bind(host, port)
+        self.host = host
         self.port: int = self._socket.getsockname()[1]
         if port and self.port != port:
             log.warning("Port %d is taken, so the console uses port %d", port, self.port)
@@ -51,7 +52,7 @@ class Listener:
             if self._wait_for_visitor():
                 from emberwatch.console.serving import serve
 
-                serve(self._build(self.port), self._socket, self._stop_signal)
+                serve(self._build(self.host), self._socket, self._stop_signal)
 
     def _wait_for_visitor(self) -> bool:
         with selectors.DefaultSelector() as selector:

@@ -1,0 +1,59 @@
+"""How the templates spell times, numbers and names."""
+
+import os
+import time
+from datetime import datetime
+from hashlib import blake2s
+from pathlib import PurePath
+
+from emberwatch.journal.records import SeenPicture
+from emberwatch.journal.wording import counted, local_time, short_name
+from emberwatch.verdicts import Place
+
+
+def moment(when: float | datetime) -> str:
+    """A camera's own time stays as the camera wrote it; ours is shown in this computer's zone."""
+    shown = when if isinstance(when, datetime) else local_time(when)
+    return f"{shown.day} {shown:%b %Y, %H:%M:%S}"
+
+
+def clock(seconds: float) -> str:
+    return f"{local_time(seconds):%H:%M}"
+
+
+def ago(seconds: float) -> str:
+    age = time.time() - seconds
+    for unit, length in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
+        if age >= length:
+            return f"{counted(int(age // length), unit)} ago"
+    return "just now" if age < 10 else f"{int(age)} seconds ago"
+
+
+def percent(fraction: float) -> str:
+    """Never rounded to certainty."""
+    return "<1%" if fraction < 0.005 else ">99%" if fraction >= 0.995 else f"{fraction:.0%}"
+
+
+def coordinates(place: Place) -> str:
+    return f"{place.latitude:.6f}, {place.longitude:.6f}"
+
+
+def file_name(picture: SeenPicture) -> str:
+    """A camera's frame has none, and goes by its camera and time."""
+    if picture.path is None:
+        return f"{short_name(picture.source)}, {clock(picture.seen)}"
+    return PurePath(picture.path).name
+
+
+def key(name: str) -> str:
+    """Stands for a name in links and forms, which cannot carry one that is not valid UTF-8."""
+    return blake2s(os.fsencode(name), digest_size=8).hexdigest()
+
+
+FILTERS = {
+    **{each.__name__: each for each in (moment, clock, ago, percent, coordinates, file_name, key)},
+    "counted": counted,
+    "short_name": short_name,
+    "thousands": "{:,}".format,
+    "distance": "{:.3g}".format,
+}

@@ -1,0 +1,33 @@
+// Talking to the agent. Every address starts with the token, as this script's own does.
+
+export const root = new URL("../..", import.meta.url).pathname.replace(/\/$/, "");
+
+/** Resolves to a good response; rejects with an error whose message is fit to show. */
+async function ask(url, options) {
+  const response = await fetch(url, options).catch(() => {
+    throw new Error("Emberwatch does not answer.");
+  });
+  if (!response.ok) throw new Error(await response.text());
+  return response;
+}
+
+function change(url, body) {
+  return ask(url, { method: "POST", body, headers: { "X-Emberwatch": "1" } });
+}
+
+/** The server's own HTML, in which users' text is already escaped. */
+async function documentOf(response) {
+  return new DOMParser().parseFromString(await response.text(), "text/html");
+}
+
+export async function get(url, options) {
+  return documentOf(await ask(url, options));
+}
+
+export async function post(url, values = {}) {
+  return (await change(url, JSON.stringify(values))).json();
+}
+
+export async function upload(url, file) {
+  return documentOf(await change(`${url}?${new URLSearchParams({ name: file.name })}`, file));
+}
