@@ -90,7 +90,7 @@ def test_buttons_act_on_the_incident(desktop, journal, dispatching, button, stat
     desktop.press(button)
     eventually(lambda: not journal.incidents.get(incident).ringing)
     assert journal.incidents.get(incident).state == state
-    assert [case.label for case in UserCases().list()] == cases
+    eventually(lambda: [case.label for case in UserCases().list()] == cases)
 
 
 def test_acknowledging_elsewhere_takes_the_notification_down(desktop, journal, dispatching, home):

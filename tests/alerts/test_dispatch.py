@@ -55,13 +55,14 @@ def test_a_login_in_the_address_is_used(receiver):
 
 
 def test_ntfy_gets_json_with_a_priority_to_suit(receiver, journal, dispatching):
-    dispatching(Settings(ntfy=NtfySettings(receiver.url, topic="crew-7")))
+    dispatching(Settings(ntfy=NtfySettings(f"{receiver.url}/crew-7/", topic="crew-7")))
     journal.record(frame(source="Tür 北"))
     journal.health.report("gate", "frozen", kind="camera")
     journal.health.report("gate", "ok", kind="camera")
     eventually(lambda: len(receiver.posts) == 3)
     assert [message["priority"] for message in receiver.accepted()] == [5, 4, 3]
     first = receiver.accepted()[0]
+    assert receiver.posts[0].path == "/"
     assert (first["topic"], first["title"]) == ("crew-7", "FIRE: Tür 北")
 
 

@@ -145,6 +145,40 @@ def test_a_damaged_file_is_set_aside_untouched_each_time(journal, clock, home, d
             assert [each.id for each in fresh.incidents.find()] == [recorded.incident]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows guards a file that is open")
+@pytest.mark.parametrize("harm", ["overwrite", "delete"])
+def test_harm_to_the_open_file_costs_no_channel_source_or_alert(journal, clock, home, harm):
+    journal.outbox.use_channels(["desktop", "webhook"])
+    journal.health.report("gate", "ok", kind="camera")
+    checkpoint = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).execute(sys.argv[2])"
+    subprocess.run(
+        [sys.executable, "-c", checkpoint, journal.path, "PRAGMA wal_checkpoint(TRUNCATE)"]
+    )
+    if harm == "delete":
+        journal.path.unlink()
+    else:
+        journal.path.write_bytes(b"x" * 200_000)
+    alert = journal.record(frame()).alert
+    ticks(journal, clock)
+    journal.health.beat()
+    with Journal(home) as fresh:
+        assert fresh.outbox.next_for("webhook") == alert
+        assert [source.name for source in fresh.health.sources()] == ["gate"]
+    aside = [path.read_bytes() for path in home.glob("journal-damaged-*.db")]
+    assert aside == ([] if harm == "delete" else [b"x" * 200_000])
+
+
+def test_a_crashed_agents_log_is_not_written_into_a_damaged_file(home, clock):
+    with subprocess.Popen([sys.executable, "-c", WRITER], stdout=subprocess.PIPE) as writer:
+        writer.stdout.readline()
+        writer.kill()
+    (home / "journal.db").write_bytes(b"x" * 200_000)
+    with Journal(home, resilient=True, clock=clock) as journal:
+        assert journal.record(photo()).alert
+        ticks(journal, clock)
+    assert [path.read_bytes() for path in home.glob("journal-damaged-*.db")] == [b"x" * 200_000]
+
+
 def test_a_home_that_cannot_be_made_still_alerts(tmp_path):
     (tmp_path / "file").touch()
     with Journal(tmp_path / "file" / "home", resilient=True) as journal:

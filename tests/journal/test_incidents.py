@@ -208,7 +208,7 @@ def test_a_backlog_alerts_on_its_first_smoke_and_fire_and_sums_up_the_rest(journ
     assert [n for n, each in enumerate(recorded) if each.alert] == [0, 2]
     assert journal.record(photo()).alert, "a new arrival never waits"
     summary = journal.finish_backlog(FOLDER)
-    assert (summary.title, summary.verdict) == ("4 more incidents: north", FIRE)
+    assert (summary.title, summary.verdict) == ("FIRE, 4 more incidents: north", FIRE)
     assert summary.detail.startswith("2 fire and 2 smoke")
     assert journal.finish_backlog(FOLDER) is None
     assert journal.record(photo(backlog=True)).alert, "the next backlog begins afresh"

@@ -14,7 +14,7 @@ from emberwatch.verdicts import Place, Verdict
 from tests.journal.sightings import START, HandClock, photo
 
 SOURCES = ["/a", "/b", "/\udcff"]
-TIMES = [START + 1800 * n for n in range(-8, 9)]
+TIMES = [START + 8 * 3600 * n for n in range(-8, 9)]
 filters = st.builds(
     Filter,
     st.sets(st.sampled_from(Verdict)),
@@ -50,13 +50,13 @@ def matching(everything, wanted):
     ]
 
 
-@given(filters, st.sampled_from(["score", "newest"]), st.integers(5, 70), st.sampled_from([1, 999]))
+@given(filters, st.sampled_from(["score", "newest"]), st.integers(5, 70), st.sampled_from([0, 999]))
 def test_pages_are_the_filtered_pictures_in_order(filled, wanted, order, limit, few):
     journal, everything = filled
     key = time_of if order == "newest" else lambda picture: picture.score or -1
     expected = sorted(matching(everything, wanted), key=lambda p: (key(p), p.id), reverse=True)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(pictures, "FEW_ENOUGH_TO_SORT", few)
+        patch.setattr(pictures, "WALK_PER_PAGE", few)
         pages = [journal.pictures.page(wanted, order, limit=limit)]
         while pages[-1].next:
             pages.append(journal.pictures.page(wanted, order, pages[-1].next, limit))

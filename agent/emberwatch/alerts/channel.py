@@ -38,7 +38,8 @@ class Channel(ABC):
 def message_of(alert: Alert) -> str:
     """The lines under the title. The time is the alert's own, however late it is delivered."""
     place = alert.place and f"{alert.place.latitude:.5f}, {alert.place.longitude:.5f}"
-    lines = (alert.detail, alert.source, spoken_time(alert.time), place)
+    source = None if alert.source in alert.title else alert.source
+    lines = (alert.detail, source, spoken_time(alert.time), place)
     return "\n".join(legible(line) for line in lines if line)
 
 

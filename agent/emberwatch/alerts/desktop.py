@@ -124,7 +124,7 @@ def _subject(alert: Alert) -> tuple[str, str]:
         return "health", alert.source
     if alert.kind in (AlertKind.INCIDENT, AlertKind.ESCALATION):
         return "incident", alert.incident or ""
-    return alert.kind, "" if alert.kind is AlertKind.REMINDER else alert.id
+    return alert.kind, "" if alert.kind is AlertKind.REMINDER else alert.source
 
 
 def _picture_path(journal: Journal, alert: Alert) -> Path:

@@ -33,7 +33,7 @@ UNTIL_CLOSED, AS_USUAL = 0, -1
 
 @dataclass(frozen=True)
 class Notice:
-    """One notification. A `lasting` one stays on screen, even in "do not disturb"."""
+    """One notification. A `lasting` one sounds, and stays on screen until it is closed."""
 
     id: str
     title: str
@@ -128,7 +128,8 @@ def _native(notice: Notice, message: str, on_shown: Callable[[], None]) -> nativ
     return native.Notification(
         notice.title,
         message,
-        urgency=native.Urgency.Critical if notice.lasting else native.Urgency.Normal,
+        # Only for fire: desktops queue a critical notification behind those already showing.
+        urgency=native.Urgency.Critical if notice.urgent else native.Urgency.Normal,
         buttons=tuple(native.Button(title, act, title) for title, act in notice.buttons.items()),
         on_dispatched=on_shown,
         on_clicked=notice.on_click,

@@ -2,6 +2,8 @@
 
 import socket
 
+from msgspec.structs import replace
+
 from emberwatch.alerts.channel import Channel, message_of
 from emberwatch.alerts.posting import post_json
 from emberwatch.journal.records import Alert, AlertKind
@@ -18,7 +20,10 @@ class Ntfy(Channel):
     name = "ntfy"
 
     def __init__(self, settings: NtfySettings) -> None:
-        self._settings = settings
+        # JSON goes to the server's root, but the address that people copy ends in the topic.
+        self._settings = replace(
+            settings, url=settings.url.rstrip("/").removesuffix(f"/{settings.topic}")
+        )
 
     def send(self, alert: Alert) -> None:
         calm = _RECOVERY if alert.kind is AlertKind.RECOVERY else _FAULT

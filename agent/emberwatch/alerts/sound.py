@@ -20,7 +20,7 @@ PLAYERS = (
     ("ffplay", "-nodisp", "-autoexit", "-loglevel", "quiet", "-"),
 )
 
-_playing = threading.Lock()
+_playing = {urgent: threading.Lock() for urgent in (False, True)}
 
 
 def installed_players() -> list[tuple[str, ...]]:
@@ -64,7 +64,7 @@ def start_playing(urgent: bool) -> None:
         try:
             play(urgent)
         finally:
-            _playing.release()
+            _playing[urgent].release()
 
-    if _playing.acquire(blocking=False):
+    if _playing[urgent].acquire(blocking=False):
         threading.Thread(target=play_alone, name="sound", daemon=False).start()

@@ -31,7 +31,7 @@ def message(incident: Incident, alerts: Sequence[Alert]) -> dict[str, Any]:
     revised = "Cancel" if incident.outcome is Outcome.FALSE_ALARM else "Update"
     return {
         "@xmlns": NAMESPACE,
-        "identifier": f"{first}-{stage}-{changed:.0f}" if changed else first,
+        "identifier": f"{first}-{stage}-{int(changed)}" if changed else first,
         "sender": sender,
         "sent": cap_time(changed or incident.opened),
         "status": "Actual",

@@ -19,6 +19,7 @@ class Fault(StrEnum):
     DISK_FULL = "disk-full"
     DAMAGED = "damaged"
     UNWRITABLE = "unwritable"
+    REPLACED = "replaced"
 
 
 _FAULTS = {
@@ -34,6 +35,7 @@ _FAULTS = {
     sqlite3.SQLITE_PERM: Fault.UNWRITABLE,
 }
 _CAUSES = {
+    Fault.REPLACED: "was deleted or replaced while in use",
     Fault.LOCKED: "is locked by another program",
     Fault.DISK_FULL: "cannot be written, because the disk is full",
     Fault.DAMAGED: "is damaged; `emberwatch watch` sets it aside and starts a new one",
@@ -57,6 +59,9 @@ class Connections:
         self._patience_s = patience_s
         self._idle: list[Connection] = []
         self._opening = threading.Lock()
+        self._inode: int | None = None
+        # The last connection to close writes the log into the file, even a damaged one.
+        self._holding_damaged: Connection | None = None
 
     @contextmanager
     def borrowed(self) -> Iterator[Connection]:
@@ -68,6 +73,11 @@ class Connections:
                 connection = self.open()
             try:
                 yield connection
+            except sqlite3.DatabaseError as error:
+                if idle is self._idle or not _fault_of(error):
+                    raise
+                # It was reading a file since set aside, which says nothing of the new one.
+                raise JournalUnavailable(self.path, Fault.LOCKED) from error
             finally:
                 if idle is self._idle and len(idle) < IDLE_CONNECTIONS:
                     idle.append(connection)
@@ -79,8 +89,7 @@ class Connections:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            fault = _FAULTS.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
-            if fault is None:
+            if (fault := _fault_of(error)) is None:
                 raise
             raise JournalUnavailable(self.path, fault) from error
 
@@ -93,16 +102,37 @@ class Connections:
         try:
             with self._opening:
                 _prepare(connection)
-        except BaseException:
-            connection.close()
+                self._inode = self._inode or _inode(self.path)
+        except BaseException as error:
+            if _fault_of(error) is Fault.DAMAGED and not self._holding_damaged:
+                self._holding_damaged = connection
+            else:
+                connection.close()
             raise
         return connection
+
+    def is_replaced(self) -> bool:
+        """Whether someone has deleted the open file, or moved another into its place."""
+        return self._inode is not None and self._inode != _inode(self.path)
 
     def close(self) -> None:
         """Close the idle connections now, and the borrowed ones as they come back."""
         idle, self._idle = self._idle, []
+        idle += filter(None, [self._holding_damaged])
+        self._inode = self._holding_damaged = None
         while idle:
             idle.pop().close()
+
+
+def _fault_of(error: BaseException) -> Fault | None:
+    return _FAULTS.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+
+
+def _inode(path: Path) -> int | None:
+    try:
+        return path.stat().st_ino
+    except OSError:
+        return None
 
 
 def connect(path: Path | str, patience_s: float = 0) -> Connection:

@@ -14,6 +14,15 @@ _AT_PATH = "files.source = ? AND folder = ? AND name = ?"
 PICTURE_AT_PATH = f"SELECT pictures.* FROM files JOIN pictures ON id = picture WHERE {_AT_PATH}"
 
 
+def stop_awaiting(db: Connection, source: str, path: str) -> None:
+    """What was at this path is gone, so it needs no second look and no report."""
+    db.run(
+        "UPDATE pictures INDEXED BY pictures_awaiting_by_path SET awaits = NULL"
+        " WHERE awaits IS NOT NULL AND path = ? AND source = ?",
+        *(path, source),
+    )
+
+
 class Files:
     def __init__(self, store: Store) -> None:
         self._store = store

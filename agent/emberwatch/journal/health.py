@@ -20,11 +20,14 @@ class Health:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._started = store.now()
+        # To fill in again a journal that was begun anew.
+        self._reported: dict[str, tuple[str, str, str]] = {}
 
     def report(
         self, source: str, state: str, detail: str = "", kind: str = "folder"
     ) -> Alert | None:
         """Store a source's state, and an alert if that is a new fault or the end of one."""
+        self._reported[source] = kind, str(state), detail
         alert = self._store.write(_report, source, kind, str(state), detail, self._store.now())
         if alert:
             self._store.notify()
@@ -32,8 +35,11 @@ class Health:
 
     def keep_only(self, sources: Collection[str]) -> None:
         """Forget the sources that are no longer watched."""
-        sql = f"DELETE FROM sources WHERE name NOT IN (?, {marks([*sources, 0])})"
-        self._store.write(Connection.run, sql, JOURNAL, JOURNAL, *sources)
+        kept = [JOURNAL, *sources]
+        for name in self._reported.keys() - kept:
+            self._reported.pop(name, None)
+        sql = f"DELETE FROM sources WHERE name NOT IN ({marks(kept)})"
+        self._store.write(Connection.run, sql, *kept)
 
     def sources(self) -> list[SourceHealth]:
         """The journal itself is among them only while something is wrong with it."""
@@ -51,6 +57,10 @@ class Health:
         def work(db: Connection) -> None:
             row = {"id": 1, "pid": os.getpid(), "started": self._started}
             db.insert("agent", row | {"beat": self._store.now()}, "REPLACE")
+            stored = {row["name"] for row in db.rows("SELECT name FROM sources")}
+            for source, report in self._reported.copy().items():
+                if source not in stored:
+                    _report(db, source, *report, self._store.now())
             for source, time in (last_pictures or {}).items():
                 db.run("UPDATE sources SET last_picture = ? WHERE name = ?", time, source)
 

@@ -105,6 +105,7 @@ class Journal:
 
     def _look_after_file(self) -> None:
         store, now = self._store, self._clock.steady()
+        store.check_file()
         if store.trouble and now - self._retried >= RETRY_FILE_S:
             self._retried = now
             store.recover()

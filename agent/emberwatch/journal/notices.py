@@ -36,7 +36,8 @@ def reminder(worst: Incident, incidents: int, now: float) -> Alert:
 
 
 def backlog_summary(worst: Incident, verdicts: Counter[str], now: float) -> Alert:
-    title = f"{counted(verdicts.total(), 'more incident')}: {short_name(worst.source)}"
+    more = counted(verdicts.total(), "more incident")
+    title = f"{worst.verdict.upper()}, {more}: {short_name(worst.source)}"
     found = " and ".join(f"{count:,} {verdict}" for verdict, count in sorted(verdicts.items()))
     detail = f"{found}, among pictures that were waiting"
     return _about_several(AlertKind.BACKLOG, worst, title, detail, now)

@@ -43,6 +43,7 @@ class Outbox:
             for name in names:
                 db.insert("channels", {"name": name}, "INSERT OR IGNORE")
 
+        self._store.channels = tuple(names)
         self._store.write(work)
 
     def next_for(self, channel: str) -> Alert | None:

@@ -1,7 +1,8 @@
 """Reading pictures back: one, or a ranked and filtered page of a million.
 
 Both big indexes begin with (source, verdict). A query asks each such group for its best few,
-from the index alone, and merges them, so no combination of filters scans the table.
+from the index alone, and merges them, so no combination of filters scans the table. Ties with
+the last page's end are sought apart: comparing (key, id) pairs makes SQLite walk the index.
 """
 
 import heapq
@@ -9,6 +10,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from emberwatch.journal.records import NotInJournal, SeenPicture
@@ -18,9 +20,15 @@ from emberwatch.verdicts import Place
 
 Order = Literal["score", "newest"]
 
-# Up to this many pictures between two dates, sorting them beats walking down the ranks.
-FEW_ENOUGH_TO_SORT = 8000
+# A rank or a time, and the picture's id.
+Key = tuple[float, int]
+
+DAY_S = 86_400
+END_OF_TIME = 1e12
+# To fill a page from one picture in n, a walk down the ranks passes about this many times n.
+WALK_PER_PAGE = 60
 _IN_GROUP = "source = ? AND verdict = ? AND time >= ? AND time < ?"
+_COUNT = f"SELECT count(*) AS n FROM pictures INDEXED BY pictures_by_time WHERE {_IN_GROUP}"
 
 
 @dataclass(frozen=True)
@@ -31,10 +39,6 @@ class Filter:
     source: str | None = None
     since: float | None = None
     until: float | None = None
-
-    @property
-    def dated(self) -> bool:
-        return self.since is not None or self.until is not None
 
 
 EVERYTHING = Filter()
@@ -96,8 +100,8 @@ class Pictures:
     def counts(self, wanted: Filter = EVERYTHING) -> Counter[str]:
         """By verdict."""
         counts: Counter[str] = Counter()
-        for group, size in self._groups(wanted).items():
-            counts[group.verdict] += self._count(group, size) if wanted.dated else size
+        for group in self._groups(wanted):
+            counts[group.verdict] += self._count(group)
         return counts
 
     def page(
@@ -108,10 +112,10 @@ class Pictures:
         limit: int = 60,
     ) -> Page:
         """Highest score or newest first. A late page costs no more than the first."""
-        column = {"score": "rank", "newest": "time"}[order]
+        column, top = {"score": ("rank", self._best), "newest": ("time", self._newest)}[order]
         start = (math.inf, 0) if after is None else (self._row(after)[column], after)
-        tops = (self._top(group, column, start, limit + 1) for group in self._groups(wanted))
-        ids = [key[1] for key in heapq.nlargest(limit + 1, (key for top in tops for key in top))]
+        tops = (top(group, start, limit + 1) for group in self._groups(wanted))
+        ids = [key[1] for key in heapq.nlargest(limit + 1, chain(*tops))]
         return Page(self.many(ids[:limit]), ids[limit - 1] if len(ids) > limit else None)
 
     def places(self, wanted: Filter = EVERYTHING, limit: int = 2000) -> list[Position]:
@@ -128,33 +132,53 @@ class Pictures:
             best = sorted(best, key=lambda row: -row["rank"])[:limit]
         return [Position(r["id"], r["verdict"], Place(r["latitude"], r["longitude"])) for r in best]
 
-    def _groups(self, wanted: Filter) -> dict[Group, int]:
-        """Each with its size, whatever the dates."""
-        since = -math.inf if wanted.since is None else wanted.since
-        until = math.inf if wanted.until is None else wanted.until
-        return {
-            Group(row["source"], row["verdict"], since, until): row["pictures"]
-            for row in self._store.history("SELECT * FROM tallies WHERE pictures > 0")
+    def _groups(self, wanted: Filter) -> list[Group]:
+        period = max(0, wanted.since or 0), END_OF_TIME if wanted.until is None else wanted.until
+        rows = self._store.history("SELECT DISTINCT source, verdict FROM tallies WHERE pictures")
+        return [
+            Group(row["source"], row["verdict"], *period)
+            for row in rows
             if wanted.source in (None, row["source"])
             and (not wanted.verdicts or row["verdict"] in wanted.verdicts)
-        }
+        ]
 
-    def _count(self, group: Group, at_most: int) -> int:
-        sql = f"SELECT 1 FROM pictures INDEXED BY pictures_by_time WHERE {_IN_GROUP} LIMIT ?"
-        rows = self._store.history(f"SELECT count(*) AS n FROM ({sql})", *group, at_most)
-        return rows[0]["n"] if rows else 0
+    def _count(self, group: Group) -> int:
+        """Whole days come from the tallies; only the hours at either end are counted."""
+        first, end = math.ceil(group.since / DAY_S), math.floor(group.until / DAY_S)
+        if first > end:
+            return self._number(_COUNT, *group)
+        ends = group._replace(until=first * DAY_S), group._replace(since=end * DAY_S)
+        return self._tally(group, first, end) + sum(self._number(_COUNT, *part) for part in ends)
 
-    def _top(
-        self, group: Group, column: str, start: tuple[float, int], limit: int
-    ) -> list[tuple[float, int]]:
-        dated = math.isfinite(group.since) or math.isfinite(group.until)
-        by_time = column == "time" or (
-            dated and self._count(group, FEW_ENOUGH_TO_SORT) < FEW_ENOUGH_TO_SORT
-        )
-        index = "pictures_by_time" if by_time else "pictures_by_rank"
-        rows = self._store.history(
-            f"SELECT {column}, id FROM pictures INDEXED BY {index} WHERE {_IN_GROUP}"
-            f" AND ({column}, id) < (?, ?) ORDER BY {column} DESC, id DESC LIMIT ?",
-            *(*group, *start, limit),
-        )
-        return [(row[column], row["id"]) for row in rows]
+    def _tally(self, group: Group, first_day: float, end_day: float) -> int:
+        sql = "SELECT total(pictures) AS n FROM tallies WHERE source = ? AND verdict = ?"
+        sql += " AND day >= ? AND day < ?"
+        return self._number(sql, group.source, group.verdict, first_day, end_day)
+
+    def _number(self, sql: str, *values: object) -> int:
+        return sum(int(row["n"]) for row in self._store.history(sql, *values))
+
+    def _best(self, group: Group, start: Key, limit: int) -> list[Key]:
+        index = "pictures_by_time" if self._is_few(group) else "pictures_by_rank"
+        select = f"SELECT rank AS key, id FROM pictures INDEXED BY {index} WHERE {_IN_GROUP}"
+        ties = self._keys(f"{select} AND rank = ? AND id < ?", *group, *start, limit)
+        return ties + self._keys(f"{select} AND rank < ?", *group, start[0], limit)
+
+    def _newest(self, group: Group, start: Key, limit: int) -> list[Key]:
+        select = "SELECT time AS key, id FROM pictures INDEXED BY pictures_by_time WHERE"
+        earlier = group._replace(until=min(group.until, start[0]))
+        keys = self._keys(f"{select} {_IN_GROUP}", *earlier, limit)
+        if group.since <= start[0] < group.until:
+            ties = f"{select} source = ? AND verdict = ? AND time = ? AND id < ?"
+            keys += self._keys(ties, group.source, group.verdict, *start, limit)
+        return keys
+
+    def _keys(self, select: str, *values: object) -> list[Key]:
+        rows = self._store.history(f"{select} ORDER BY key DESC, id DESC LIMIT ?", *values)
+        return [(row["key"], row["id"]) for row in rows]
+
+    def _is_few(self, group: Group) -> bool:
+        """Whether sorting the period's pictures beats walking down the ranks to find them."""
+        if (group.since, group.until) == (0, END_OF_TIME):
+            return False
+        return self._count(group) ** 2 < WALK_PER_PAGE * self._tally(group, 0, END_OF_TIME)

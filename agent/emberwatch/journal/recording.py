@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import astuple
 
 from emberwatch.journal.evidence import evidence_rows
-from emberwatch.journal.files import PICTURE_AT_PATH, SECOND_LOOK
+from emberwatch.journal.files import PICTURE_AT_PATH, SECOND_LOOK, stop_awaiting
 from emberwatch.journal.records import Recorded, Sighting
 from emberwatch.journal.rows import LEAF, Connection, Row, place_columns
 from emberwatch.journal.tracking import track
@@ -54,14 +54,14 @@ class Entry:
 
     def _write_picture(self, db: Connection) -> Row:
         picture, earlier = dict(self._picture), self._earlier(db)
+        if self._ledger_key:
+            stop_awaiting(db, picture["source"], picture["path"])
         unchanged = earlier and all(earlier[c] == picture[c] for c in ("size", "mtime_ns"))
         if earlier and earlier["verdict"] == Verdict.UNREADABLE:
             # It has been read at last, or is the same file still: either way one row will do.
             if picture["verdict"] == Verdict.UNREADABLE and unchanged:
                 picture["awaits"] = earlier["awaits"]
         elif not (earlier and unchanged):
-            if earlier and earlier["awaits"]:
-                db.update("pictures", earlier["id"], awaits=None)
             return picture | {"id": db.insert("pictures", picture), "incident": None}
         db.update("pictures", earlier["id"], **picture)
         return earlier | picture
@@ -97,7 +97,7 @@ def _picture_row(sighting: Sighting, now: float) -> Row:
 def _capture_time(judgement: Judgement) -> float | None:
     # A camera whose clock was never set can give a year that the system cannot count to.
     with suppress(OverflowError, OSError, ValueError):
-        return judgement.taken.timestamp() if judgement.taken else None
+        return max(0, judgement.taken.timestamp()) if judgement.taken else None
     return None
 
 

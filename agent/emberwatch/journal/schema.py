@@ -11,8 +11,14 @@ if TYPE_CHECKING:
 # The number of migrations. Kept in `user_version`, so that opening needs no sqlite-utils.
 VERSION = 1
 
+_COUNT_NEW = """INSERT INTO tallies
+        VALUES (new.source, new.verdict, CAST(new.time AS INT) / 86400, 1)
+        ON CONFLICT (source, verdict, day) DO UPDATE SET pictures = pictures + 1"""
+_UNCOUNT_OLD = """UPDATE tallies SET pictures = pictures - 1
+        WHERE (source, verdict, day) = (old.source, old.verdict, CAST(old.time AS INT) / 86400)"""
+
 # Statements are parted by an empty line.
-FIRST_TABLES = """
+FIRST_TABLES = f"""
 CREATE TABLE pictures (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     source TEXT NOT NULL,
@@ -56,11 +62,14 @@ CREATE INDEX pictures_to_match ON pictures (id) WHERE fingerprint IS NOT NULL
 
 CREATE INDEX pictures_awaiting ON pictures (awaits, source) WHERE awaits IS NOT NULL
 
+CREATE INDEX pictures_awaiting_by_path ON pictures (path) WHERE awaits IS NOT NULL
+
 CREATE TABLE tallies (
     source TEXT NOT NULL,
     verdict TEXT NOT NULL,
+    day INTEGER NOT NULL,  -- whole days in `time`
     pictures INTEGER NOT NULL,
-    PRIMARY KEY (source, verdict)
+    PRIMARY KEY (source, verdict, day)
 ) WITHOUT ROWID
 
 CREATE TABLE files (
@@ -90,18 +99,16 @@ CREATE TABLE thumbnails (picture INTEGER PRIMARY KEY, jpeg BLOB NOT NULL)
 CREATE TABLE frames (picture INTEGER PRIMARY KEY, jpeg BLOB NOT NULL)
 
 CREATE TRIGGER picture_added AFTER INSERT ON pictures BEGIN
-    INSERT INTO tallies VALUES (new.source, new.verdict, 1)
-        ON CONFLICT (source, verdict) DO UPDATE SET pictures = pictures + 1;
+    {_COUNT_NEW};
 END
 
-CREATE TRIGGER picture_rejudged AFTER UPDATE OF verdict ON pictures BEGIN
-    UPDATE tallies SET pictures = pictures - 1 WHERE source = old.source AND verdict = old.verdict;
-    INSERT INTO tallies VALUES (new.source, new.verdict, 1)
-        ON CONFLICT (source, verdict) DO UPDATE SET pictures = pictures + 1;
+CREATE TRIGGER picture_rejudged AFTER UPDATE OF verdict, time ON pictures BEGIN
+    {_UNCOUNT_OLD};
+    {_COUNT_NEW};
 END
 
 CREATE TRIGGER picture_removed AFTER DELETE ON pictures BEGIN
-    UPDATE tallies SET pictures = pictures - 1 WHERE source = old.source AND verdict = old.verdict;
+    {_UNCOUNT_OLD};
     DELETE FROM vectors WHERE picture = old.id;
     DELETE FROM thumbnails WHERE picture = old.id;
     DELETE FROM frames WHERE picture = old.id;

@@ -4,6 +4,8 @@ It starts as a copy of what is going on, so a burning fire stays one incident an
 out as ever. What changed in it is copied back once the file can be written.
 """
 
+from collections.abc import Iterable
+
 from emberwatch.journal.connections import connect
 from emberwatch.journal.rows import Connection, Row
 from emberwatch.journal.schema import migrate
@@ -25,22 +27,25 @@ _KEYS = {
     "actions": ("id",),
 }
 _LIVE_INCIDENTS = "FROM incidents WHERE state != 'ended' ORDER BY last_seen DESC LIMIT 200"
+# In a damaged file the copy stops at the first bad table, so each needs only those before it.
 _GOING_ON = {
+    "channels": "FROM channels",
+    "sources": "FROM sources",
+    "agent": "FROM agent",
+    "alerts": "FROM alerts WHERE id IN (SELECT alert FROM outbox)",
+    "outbox": "FROM outbox ORDER BY rowid",
     "pictures": f"FROM pictures WHERE id IN (SELECT picture {_LIVE_INCIDENTS})",
     "incidents": _LIVE_INCIDENTS,
     "backlogs": "FROM backlogs",
-    "alerts": "FROM alerts WHERE id IN (SELECT alert FROM outbox)",
-    "channels": "FROM channels",
-    "outbox": "FROM outbox ORDER BY rowid",
-    "sources": "FROM sources",
-    "agent": "FROM agent",
 }
 
 
 class StandIn:
-    def __init__(self) -> None:
+    def __init__(self, channels: Iterable[str]) -> None:
         self.connection = connect(":memory:")
         migrate(self.connection)
+        for channel in channels:
+            self.connection.insert("channels", {"name": channel}, "REPLACE")
         self._copied: dict[str, list[Row]] = {}
         self._last_picture = 0
 

@@ -33,6 +33,8 @@ class Store:
         # The damaged file's new name, until people have been told of it.
         self.set_aside: Path | None = None
         self.listeners: list[Callable[[], None]] = []
+        # Kept here too, as a damaged file cannot tell its stand-in where alerts should go.
+        self.channels: tuple[str, ...] = ()
         self._resilient = resilient
         self._disk = Connections(path, AGENT_PATIENCE_S if resilient else COMMAND_PATIENCE_S)
         self._stand_in: StandIn | None = None
@@ -118,6 +120,11 @@ class Store:
             self._data_version = data_version
         return self._revision
 
+    def check_file(self) -> None:
+        """Writes to a deleted file succeed, and nobody else would ever see them."""
+        if self._resilient and self._disk.is_replaced():
+            self._stand_in_for(JournalUnavailable(self.path, Fault.REPLACED))
+
     def recover(self) -> None:
         """Go back to the file if it works again, or to a new one if it is damaged."""
         with self._writing:
@@ -126,11 +133,15 @@ class Store:
             try:
                 if self.trouble.fault is Fault.DAMAGED:
                     self._set_aside()
+                if self.trouble.fault in (Fault.DAMAGED, Fault.REPLACED):
+                    self._close_file()
                     self._stand_in.forget_origin()
                 self._copy_back(self._stand_in)
             except JournalUnavailable as trouble:
                 self.trouble = trouble
             except OSError as error:
+                # Windows renames no open file.
+                self._close_file()
                 log.warning("the damaged journal cannot be set aside yet: %s", error)
 
     def close(self) -> None:
@@ -142,7 +153,7 @@ class Store:
         with self._writing:
             if self._stand_in is None:
                 log.error("%s", trouble)
-                stand_in = StandIn()
+                stand_in = StandIn(self.channels)
                 with suppress(JournalUnavailable), self._disk.borrowed() as disk:
                     stand_in.copy_from(disk)
                 self._stand_in, self.trouble = stand_in, trouble
@@ -154,7 +165,6 @@ class Store:
         self._stand_in = self.trouble = None
 
     def _set_aside(self) -> None:
-        self._close_file()
         stem = f"{self.path.stem}-damaged-{time.strftime('%Y%m%d-%H%M%S')}"
         aside = self.path.with_stem(stem)
         while aside.exists():
@@ -164,7 +174,6 @@ class Store:
             with suppress(FileNotFoundError):
                 Path(f"{self.path}{suffix}").rename(f"{aside}{suffix}")
         self.set_aside = aside
-        self._disk.close()
 
     def _close_file(self) -> None:
         self._disk.close()
