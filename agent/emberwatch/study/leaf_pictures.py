@@ -1,0 +1,83 @@
+"""A folder of leaf photos, one subfolder for each species, read into numbers."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeAlias
+
+from emberwatch.leaves.methods import Method
+from emberwatch.leaves.reading import RECIPES, Reading, read_leaf
+from emberwatch.pictures.crew import usable_cores
+from emberwatch.pictures.files import labelled_files
+from emberwatch.pictures.loading import load_picture
+from emberwatch.pictures.picture import UnreadablePicture
+from emberwatch.study.extra import Progress, StudyError
+from emberwatch.verdicts import Place
+
+FilesBySpecies: TypeAlias = Mapping[str, list[Path]]
+
+
+@dataclass(frozen=True)
+class Specimen:
+    path: Path
+    species: str
+    reading: Reading
+    place: Place | None
+
+
+@dataclass(frozen=True)
+class Collection:
+    specimens: list[Specimen]
+    # The cause for each file that was left out.
+    unreadable: dict[Path, str]
+
+
+def species_files(folder: Path | str) -> FilesBySpecies:
+    """Folders whose names differ only in case, accents' encoding or spacing are one species."""
+    spellings: dict[str, str] = {}
+    files: dict[str, list[Path]] = {}
+    for name, paths in labelled_files(folder).items():
+        spelling = spellings.setdefault(species_key(name), unicodedata.normalize("NFC", name))
+        files.setdefault(spelling, []).extend(paths)
+    if not files:
+        raise StudyError(f"{folder} has no subfolder of pictures: make one for each species")
+    return files
+
+
+def species_key(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).casefold().replace("_", " ").split())
+
+
+def read_collection(
+    files: FilesBySpecies, method: Method, cut_out: bool, progress: Progress
+) -> Collection:
+    jobs = [(species, path) for species, paths in files.items() for path in paths]
+    collection = Collection([], {})
+    outcomes = _on_all_cores(partial(_specimen, method=method, cut_out=cut_out), jobs)
+    for done, ((_, path), outcome) in enumerate(zip(jobs, outcomes, strict=True), start=1):
+        if isinstance(outcome, Specimen):
+            collection.specimens.append(outcome)
+        else:
+            collection.unreadable[path] = outcome
+        progress("Reading leaves", done, len(jobs))
+    return collection
+
+
+def _on_all_cores(
+    read: partial[Specimen | str], jobs: Iterable[tuple[str, Path]]
+) -> Iterator[Specimen | str]:
+    """Threads will do, since the decoders, OpenCV and the network all release the GIL."""
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        yield from pool.map(read, jobs)
+
+
+def _specimen(job: tuple[str, Path], method: Method, cut_out: bool) -> Specimen | str:
+    species, path = job
+    try:
+        picture = load_picture(path, RECIPES[method].at_least)
+    except UnreadablePicture as error:
+        return str(error)
+    return Specimen(path, species, read_leaf(picture.image, method, cut_out), picture.place)
