@@ -54,7 +54,7 @@ def scan(
     results = scanning.scan(
         paths,
         descriptor=descriptor,
-        sensitivity=sensitivity or _usual_sensitivity(),
+        sensitivity=sensitivity or _sensitivity_in_settings(),
         thorough=thorough,
         jobs=jobs,
         on_progress=report.advance,
@@ -66,14 +66,16 @@ def scan(
         if not report.counts:
             raise EmberwatchError("no pictures or videos were found there")
         report.sum_up()
-    except (KeyboardInterrupt, BrokenPipeError):
+    except (KeyboardInterrupt, BrokenPipeError) as cause:
         # Typer's own status for a closed pipe is 1, which here means fire.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(cause, KeyboardInterrupt):
+            print(f"\nemberwatch: stopped before the end, at {report.tally()}", file=sys.stderr)
         raise typer.Exit(_exit_code(report.counts) or 2) from None
     raise typer.Exit(_exit_code(report.counts))
 
 
-def _usual_sensitivity() -> Sensitivity:
+def _sensitivity_in_settings() -> Sensitivity:
     from emberwatch.settings import load_settings
 
     return load_settings().sensitivity

@@ -46,13 +46,16 @@ class Report:
     def close(self) -> None:
         self._bar.erase()
 
+    def tally(self) -> str:
+        kinds = ", ".join(f"{self.counts[v]:,} {v.wording}" for v in Verdict if self.counts[v])
+        return f"{_counted(self.counts.total(), 'file')}: {kinds or 'none judged'}"
+
     def sum_up(self) -> None:
         if self._as_json:
             return
         if self._alarms and self.counts.total() > _SCREENFUL:
             self._repeat_alarms()
-        tally = ", ".join(f"{self.counts[v]:,} {v.wording}" for v in Verdict if self.counts[v])
-        _echo(f"\n{_counted(self.counts.total(), 'file')}: {tally}")
+        _echo(f"\n{self.tally()}")
         if self._large_and_clear:
             pictures = _counted(self._large_and_clear, "large picture")
             _echo(f"A small fire could hide in {pictures}: --thorough looks closer.")

@@ -51,7 +51,7 @@ def is_ignored(name: str) -> bool:
 def kind_of(path: str | Path) -> Kind:
     """By content, else by suffix, so that a broken picture is reported and not skipped."""
     found = format_of(_head(path))
-    suffix = Path(path).suffix.lower()
+    suffix = os.path.splitext(path)[1].lower()  # noqa: PTH122
     # A raw MJPEG stream starts as any JPEG does.
     if found is Format.VIDEO or (found is Format.JPEG and suffix in (".mjpeg", ".mjpg")):
         return Kind.VIDEO

@@ -20,7 +20,6 @@ from emberwatch.errors import EmberwatchError
 T = TypeVar("T")
 
 _TICK_SECONDS = 0.05
-_START_SECONDS = 120
 _BOOTSTRAP = (
     "import sys; sys.path[:] = sys.argv[1:]; "
     "from emberwatch.pictures.worker_main import serve; serve()"
@@ -41,10 +40,13 @@ class WorkerUnavailable(EmberwatchError):
 
 @dataclass(frozen=True)
 class Caps:
-    """What one call may take; None is no limit on time."""
+    """What one call may take; None is no limit."""
 
     seconds: float | None = 30
-    megabytes: int = 1500
+    megabytes: int | None = 1500
+
+
+_STARTING = Caps(seconds=120, megabytes=None)
 
 
 class Worker:
@@ -95,9 +97,9 @@ class Worker:
             if self._closed:
                 raise WorkerUnavailable("the picture decoder has been closed")
             # On Windows, the process that we started may be only a virtual environment's launcher.
-            child.pid = child.call(Caps(_START_SECONDS), os.getpid)
+            child.pid = child.call(_STARTING, os.getpid)
             if self._prepare:
-                child.call(Caps(_START_SECONDS), self._prepare)
+                child.call(_STARTING, self._prepare)
         except BaseException:
             child.end()
             raise
@@ -188,7 +190,7 @@ class _Child:
         caps = self._caps
         if caps.seconds and self._ticks * _TICK_SECONDS > caps.seconds:
             return f"took more than {caps.seconds:g} s"
-        if self.was_slow and self.megabytes() > caps.megabytes:
+        if caps.megabytes and self.was_slow and self.megabytes() > caps.megabytes:
             return f"needed more than {caps.megabytes:,} MB of memory"
         return None
 

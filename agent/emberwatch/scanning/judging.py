@@ -2,15 +2,28 @@
 
 from __future__ import annotations
 
+import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from emberwatch.verdicts import Judgement, Sensitivity
+from emberwatch.pictures.files import Kind, kind_of
+from emberwatch.verdicts import Judgement, Sensitivity, Verdict
 
 if TYPE_CHECKING:
     from emberwatch.detection.detector import Detector
+
+# Short, so that a call's time cap is in effect one file's.
+_MOMENT_SECONDS = 0.2
+
+
+class Entry(NamedTuple):
+    path: str
+    # Named by the user, so it gets an answer whatever it is.
+    named: bool = False
+    error: str | None = None
 
 
 @dataclass(frozen=True)
@@ -26,13 +39,31 @@ class Method:
         """Load the detector, so that a wrong descriptor or a broken install is no file's fault."""
         _detector(self)
 
-    def judge_picture(self, path: str) -> Judgement:
-        return _bare(_detector(self).judge(Path(path), thorough=self.thorough))
+    def judge_some(self, entries: Sequence[Entry]) -> list[Judgement | Kind]:
+        """Results for the first entries: one, and as many more as a moment allows.
+
+        A file that is not judged here, a video or a stray, gives just its kind.
+        """
+        results = []
+        deadline = time.monotonic() + _MOMENT_SECONDS
+        for entry in entries:
+            results.append(self._judge(entry))
+            if time.monotonic() > deadline:
+                break
+        return results
 
     def judge_video(self, path: str) -> Judgement:
         from emberwatch.sources.cameras.clip import judge_clip
 
         return _bare(judge_clip(Path(path), _detector(self), sensitivity=self.sensitivity))
+
+    def _judge(self, entry: Entry) -> Judgement | Kind:
+        if entry.error:
+            return Judgement(Verdict.UNREADABLE, error=entry.error)
+        kind = kind_of(entry.path)
+        if kind is Kind.VIDEO or (kind is Kind.OTHER and not entry.named):
+            return kind
+        return _bare(_detector(self).judge(entry.path, thorough=self.thorough))
 
 
 @cache

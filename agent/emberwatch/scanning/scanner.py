@@ -1,29 +1,23 @@
 """Sharing files among child processes that each decode and judge, and so exchange no pixels."""
 
 import os
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
-from emberwatch.pictures.crew import Crew
-from emberwatch.pictures.files import Kind, UnreadableFolder, kind_of, walk_files
+from emberwatch.pictures.crew import Crew, usable_cores
+from emberwatch.pictures.files import Kind, UnreadableFolder, walk_files
 from emberwatch.pictures.worker import Caps, WorkerFailed
-from emberwatch.scanning.judging import Method
+from emberwatch.scanning.judging import Entry, Method
 from emberwatch.verdicts import Judgement, Sensitivity, Verdict
 
+_BATCH = 12
 _FIRST_LOOK = Caps()
 _TILED_LOOK = Caps(seconds=300)
 # A clip may be of any length, and its reader has limits of its own.
 _CLIP = Caps(seconds=None)
-
-
-class _Entry(NamedTuple):
-    path: str
-    # Named by the user, so it gets an answer whatever it is.
-    named: bool = False
-    error: str | None = None
 
 
 def scan(
@@ -44,41 +38,55 @@ def scan(
     entries = _entries([paths] if isinstance(paths, str | Path) else paths)
     method = Method(descriptor, Sensitivity(sensitivity), thorough, home)
     on_progress(0, len(entries))
+    jobs = jobs or usable_cores()
     with closing(Crew(jobs, method.prepare)) as crew:
-        judgements = crew.map(partial(_judge, crew, method), entries)
-        for done, judgement in enumerate(judgements, start=1):
+        judgements = crew.map(partial(_judge, crew, method), _batches(entries, jobs))
+        for done, judgement in enumerate(chain.from_iterable(judgements), start=1):
             on_progress(done, len(entries))
             if judgement:
                 yield entries[done - 1].path, judgement
 
 
-def _entries(paths: Iterable[str | Path]) -> list[_Entry]:
-    entries: list[_Entry] = []
+def _entries(paths: Iterable[str | Path]) -> list[Entry]:
+    entries: list[Entry] = []
 
     def report(error: UnreadableFolder) -> None:
-        entries.append(_Entry(error.folder, error=str(error)))
+        entries.append(Entry(error.folder, error=str(error)))
 
     for path in map(os.fspath, paths):
         if os.path.isdir(path):  # noqa: PTH112 (Path("") is the working folder)
-            entries.extend(map(_Entry, walk_files(path, report)))
+            entries.extend(map(Entry, walk_files(path, report)))
         else:
-            entries.append(_Entry(path, named=True))
+            entries.append(Entry(path, named=True))
     return entries
 
 
-def _judge(crew: Crew, method: Method, entry: _Entry) -> Judgement | None:
+def _batches(entries: list[Entry], workers: int) -> Iterator[list[Entry]]:
+    """A call costs a tenth of a small picture, so files share one; the last few go singly."""
+    start = 0
+    while start < len(entries):
+        size = min(max((len(entries) - start) // (4 * workers), 1), _BATCH)
+        yield entries[start : start + size]
+        start += size
+
+
+def _judge(crew: Crew, method: Method, batch: list[Entry]) -> list[Judgement | None]:
     """None for a file in a folder that is no picture or video."""
-    if entry.error:
-        return Judgement(Verdict.UNREADABLE, error=entry.error)
-    kind = kind_of(entry.path)
-    if kind is Kind.OTHER and not entry.named:
-        return None
     try:
-        if kind is Kind.VIDEO:
-            return crew.call(_CLIP, method.judge_video, entry.path)
-        caps = _TILED_LOOK if method.thorough else _FIRST_LOOK
-        return crew.call(caps, method.judge_picture, entry.path)
-    except WorkerFailed as failure:
-        return Judgement(Verdict.UNREADABLE, error=f"the decoder {failure}")
-    except RuntimeError as bug:
-        return Judgement(Verdict.UNREADABLE, error=f"internal failure ({bug})")
+        return _ask(crew, method, batch)
+    except (WorkerFailed, RuntimeError) as failure:
+        if len(batch) > 1:
+            return [result for entry in batch for result in _judge(crew, method, [entry])]
+        culprit = "the decoder" if isinstance(failure, WorkerFailed) else "an internal failure:"
+        return [Judgement(Verdict.UNREADABLE, error=f"{culprit} {failure}")]
+
+
+def _ask(crew: Crew, method: Method, batch: list[Entry]) -> list[Judgement | None]:
+    caps = _TILED_LOOK if method.thorough else _FIRST_LOOK
+    results: list[Judgement | Kind] = []
+    while len(results) < len(batch):
+        results += crew.call(caps, method.judge_some, batch[len(results) :])
+    for index, entry in enumerate(batch):
+        if results[index] is Kind.VIDEO:
+            results[index] = crew.call(_CLIP, method.judge_video, entry.path)
+    return [result if isinstance(result, Judgement) else None for result in results]

@@ -1,0 +1,118 @@
+"""`scan` beside the peers' way of judging a file, and beside reduced decoding alone."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+from PIL import Image
+
+from benchmarks.baseline import SIDE, Baseline
+from benchmarks.photos import SIZES, write_photos
+from benchmarks.timing import Figure, median_ms
+from emberwatch import Detector
+from emberwatch.scanning import scan
+
+FILES = {"640x480": 300, "1080p": 150, "12 MP": 48}
+LEAST_SPEED = {"640x480": 0.6, "1080p": 1.0, "12 MP": 1.3}
+ROUNDS = 3
+_DIFFERENT_PHOTOS = 6
+_SCAN = [sys.executable, "-m", "emberwatch", "scan"]
+
+
+def measure(scratch: Path) -> Iterator[Figure]:
+    for name, size in SIZES.items():
+        photos = write_photos(scratch / name, size, _DIFFERENT_PHOTOS)
+        with cores(1):
+            yield from one_core(name, repeated(photos, FILES[name]))
+    small, large = (sorted((scratch / name).iterdir()) for name in ("640x480", "12 MP"))
+    yield from whole_commands(small[0], large[0])
+    yield from two_cores(repeated(small, 10 * FILES["640x480"]))
+
+
+def one_core(name: str, files: list[Path]) -> Iterator[Figure]:
+    """Rounds take turns, so that a busy moment does not fall on one side alone."""
+    baseline, detector = Baseline(), Detector()
+    ways: dict[str, Callable[[], float]] = {
+        "baseline": lambda: ms_each(map(baseline.judge, files)),
+        "floor (reduced decoding alone)": lambda: ms_each(map(floor, files)),
+        "`Detector.judge`": lambda: ms_each(map(detector.judge, files)),
+        "`scanning.scan`": lambda: ms_each(scan(files)),
+        "`scan`": lambda: ms_each(scan_lines(files)),
+    }
+    rounds = [[timed() for timed in ways.values()] for _ in range(ROUNDS)]
+    medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
+    for way, ms in zip(ways, medians, strict=True):
+        yield Figure(f"{name}, one core: {way}", ms, "ms a picture")
+    peers, decoding, *_, ours = medians
+    yield Figure(f"{name}: `scan`'s speed", peers / ours, "× baseline", at_least=LEAST_SPEED[name])
+    most = 1.2 if name == "12 MP" else None
+    yield Figure(f"{name}: `scan`'s time", ours / decoding, "× floor", at_most=most)
+
+
+def whole_commands(small: Path, large: Path) -> Iterator[Figure]:
+    commands = {
+        "one 640x480 picture": ([small], 700),
+        "one 12 MP picture": ([large], 700),
+        "one 12 MP picture, `--thorough`": ([large, "--thorough"], None),
+    }
+    for what, (arguments, most) in commands.items():
+        ms = median_ms(lambda given=arguments: list(scan_lines(given)), repeats=5)
+        yield Figure(f"`scan` of {what}, start to exit", ms, "ms", at_most=most)
+
+
+def two_cores(files: list[Path]) -> Iterator[Figure]:
+    seconds = []
+    for count in (1, 2):
+        with cores(count):
+            start = time.perf_counter()
+            judged = sum(1 for _ in scan_lines([files[0].parent]))
+            seconds.append(time.perf_counter() - start)
+        yield Figure(f"`scan` of {judged:,} pictures, cores: {count}", seconds[-1], "s")
+    yield Figure("two cores, start-up included", seconds[0] / seconds[1], "× one", at_least=1.8)
+
+
+def floor(path: Path) -> Image.Image:
+    with Image.open(path) as image:
+        image.draft("RGB", (SIDE, SIDE))
+        return image.resize((SIDE, SIDE), Image.Resampling.BILINEAR)
+
+
+def scan_lines(arguments: list[Path] | list[Path | str]) -> Iterator[bytes]:
+    with subprocess.Popen([*_SCAN, "--json", *arguments], stdout=subprocess.PIPE) as process:
+        yield from process.stdout or ()
+    if process.returncode not in (0, 1):
+        raise RuntimeError("the scan failed, so its time means nothing")
+
+
+def ms_each(results: Iterator[object]) -> float:
+    """From the first result to the last, so start-up is left out; it is timed apart."""
+    arrivals = [time.perf_counter() for _ in results]
+    return 1000 * (arrivals[-1] - arrivals[0]) / (len(arrivals) - 1)
+
+
+def repeated(photos: list[Path], count: int) -> list[Path]:
+    """A folder of `count` links to the photos. A scan remembers nothing, so none is cheaper."""
+    folder = photos[0].parent.with_name(f"{photos[0].parent.name} x {count}")
+    folder.mkdir()
+    links = [folder / f"{number:05}.jpg" for number in range(count)]
+    for number, link in enumerate(links):
+        os.link(photos[number % len(photos)], link)
+    return links
+
+
+@contextmanager
+def cores(count: int) -> Iterator[None]:
+    """Hold this process and its children to some cores (Linux and Windows)."""
+    process = psutil.Process()
+    allowed = process.cpu_affinity()
+    process.cpu_affinity(allowed[:count])
+    try:
+        yield
+    finally:
+        process.cpu_affinity(allowed)
