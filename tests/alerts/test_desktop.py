@@ -114,6 +114,16 @@ def test_later_news_replaces_the_notification(desktop, journal, dispatching):
     assert len(desktop.shown) == 4
 
 
+def test_a_full_screen_makes_room_for_the_newest(desktop, journal, dispatching, monkeypatch):
+    monkeypatch.setattr("emberwatch.alerts.desktop.MOST_ON_SCREEN", 1)
+    dispatching()
+    journal.record(photo())
+    thumbnails = eventually(lambda: list(journal.home.rglob("*.jpg")))
+    journal.health.report("gate", "frozen", kind="camera")
+    eventually(lambda: not thumbnails[0].exists())
+    eventually(lambda: desktop.on_screen() == 1)
+
+
 def test_a_dead_daemon_is_reported_and_gets_the_alert_once_back(desktop, journal, dispatching):
     troubles = []
     dispatching(on_trouble=lambda *trouble: troubles.append(trouble))

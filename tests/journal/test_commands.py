@@ -44,7 +44,10 @@ def test_each_action_and_its_undo(journal, command, state, cases):
     [before] = records("incidents")
     [after] = records("incidents", command, incident.upper())
     assert (after != before, after["state"], len(UserCases())) == (True, state, cases)
-    assert (records("incidents", "undo"), len(UserCases())) == ([before], 0)
+    assert ([json.loads(run("incidents", "--json", "undo").stdout)], len(UserCases())) == (
+        [before],
+        0,
+    )
 
 
 def test_one_unknown_id_changes_nothing(journal, emberwatch):

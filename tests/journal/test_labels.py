@@ -89,6 +89,13 @@ def test_a_missed_fire_is_labelled_from_its_file_but_never_from_another(journal,
     assert labels() == []
 
 
+def test_the_original_is_shown_unless_its_folder_is_failing(journal, tmp_path):
+    picture = saved_photo(journal, tmp_path / "a.png", FIRE).picture
+    assert journal.evidence.image(picture).size == (640, 480)
+    journal.health.report(str(tmp_path), "stalled")
+    assert journal.evidence.image(picture).size == (320, 240)
+
+
 def test_an_incident_is_a_false_alarm_only_when_all_its_pictures_are_clear(journal):
     first, second = (journal.record(frame()) for _ in range(2))
     journal.actions.label(first.picture, CLEAR)

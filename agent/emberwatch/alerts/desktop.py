@@ -46,7 +46,7 @@ class Desktop(Channel):
             self._withdraw(subject)
         self._on_screen[subject] = alert
         if len(self._on_screen) > MOST_ON_SCREEN:
-            self._withdraw(min(self._on_screen, key=lambda key: self._on_screen[key].urgent))
+            self._withdraw(next(iter(self._on_screen)))
 
     def refresh(self) -> None:
         if not self._warm:

@@ -35,10 +35,13 @@ def list_incidents(
     """List incidents, most pressing first, or act on one."""
     from emberwatch.journal.records import IncidentState
 
-    if context.invoked_subcommand is None:
-        with _journal() as journal:
-            ended = [] if active else journal.incidents.find([IncidentState.ENDED], limit=limit)
-            _print(journal.incidents.active(limit=None) + ended, as_json)
+    if context.invoked_subcommand:
+        # So that --json may also stand before the subcommand.
+        context.default_map = {context.invoked_subcommand: {"as_json": as_json}}
+        return
+    with _journal() as journal:
+        ended = [] if active else journal.incidents.find([IncidentState.ENDED], limit=limit)
+        _print(journal.incidents.active(limit=None) + ended, as_json)
 
 
 @incidents.command()
@@ -122,7 +125,7 @@ def end(incident: Id, as_json: JsonFlag = False) -> None:
 
 @incidents.command()
 def undo(as_json: JsonFlag = False) -> None:
-    """Take back the latest action, wherever it was made, and the case that it added."""
+    """Take back the latest action. Any case that it added is removed."""
     with _journal() as journal:
         restored = [journal.incidents.get(each) for each in journal.actions.undo()]
     _print(restored, as_json, otherwise="A picture's label was taken back.")

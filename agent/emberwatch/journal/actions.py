@@ -66,7 +66,9 @@ class Actions:
     def snooze(self, incident: str, minutes: float = SNOOZE_MINUTES) -> str:
         """Silent for a while, unless it gets worse; then it rings again."""
         if not 0 < minutes <= LONGEST_SNOOZE_MINUTES:
-            raise ActionRefused(f"a snooze lasts up to {LONGEST_SNOOZE_MINUTES} minutes")
+            raise ActionRefused(
+                f"a snooze lasts more than 0 and up to {LONGEST_SNOOZE_MINUTES} minutes"
+            )
         if self._incidents.get(incident).state is IncidentState.ENDED:
             raise ActionRefused(f"incident {incident} has ended, so there is nothing to snooze")
         now = self._store.now()

@@ -21,6 +21,8 @@ THUMBNAIL_SIDE = 320
 FRAME_SIDE = 1280
 FRAME_QUALITY = 90
 
+_STALLED = "SELECT 1 FROM sources WHERE name = ? AND state != 'ok'"
+
 
 def evidence_rows(image: Image, box: Box | None) -> list[tuple[str, Row]]:
     """The thumbnail, with its box, and the clean frame, each with its table's name."""
@@ -57,8 +59,10 @@ class Evidence:
         """With no box: the file if it is unchanged and a still, else the frame that decided."""
         from emberwatch.pictures.loading import load_picture
 
-        frame = self._stored("frames", picture)
-        originals = _frames_of_file(self._pictures.get(picture), at_least)
+        seen, frame = self._pictures.get(picture), self._stored("frames", picture)
+        # The fire may have taken the share with it, and reading from that would hang.
+        unreachable = frame and self._store.current(_STALLED, seen.source)
+        originals = [] if unreachable else _frames_of_file(seen, at_least)
         if originals and (len(originals) == 1 or not frame):
             return originals[0]
         if not frame:
@@ -71,12 +75,15 @@ class Evidence:
 
 
 def _frames_of_file(picture: SeenPicture, at_least: int) -> list[Image]:
+    from emberwatch.pictures.files import Kind, kind_of
     from emberwatch.pictures.loading import load_frames
 
     # A file that could not be read may be one that crashes the decoder.
     if picture.path and picture.mtime_ns is not None and picture.error is None:
         with suppress(OSError, EmberwatchError):
-            status = Path(picture.path).stat()
-            if (status.st_size, status.st_mtime_ns) == (picture.size, picture.mtime_ns):
-                return [frame.image for frame in load_frames(Path(picture.path), at_least)]
+            path = Path(picture.path)
+            status = path.stat()
+            unchanged = (status.st_size, status.st_mtime_ns) == (picture.size, picture.mtime_ns)
+            if unchanged and kind_of(path) is Kind.PICTURE:
+                return [frame.image for frame in load_frames(path, at_least)]
     return []

@@ -29,7 +29,7 @@ def legible(text: str) -> str:
 def short_name(source: str) -> str:
     """A folder's or file's last name; a camera's name as it is."""
     path = PurePath(source)
-    return (path.is_absolute() and path.name) or source
+    return (path.root and path.name) or source
 
 
 def counted(number: int, noun: str) -> str:
