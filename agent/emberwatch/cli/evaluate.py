@@ -113,3 +113,7 @@ def _print_table(evaluation: "Evaluation") -> None:
             f"{result.tally.recall:8.3f}  {result.descriptor}"
             + (" (the default)" if result.descriptor == default else "")
         )
+    if "EM" in data.matrices:
+        print(
+            "\nEM is a learned embedding: it is flattered on any pictures that it was trained on."
+        )

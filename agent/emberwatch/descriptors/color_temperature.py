@@ -44,12 +44,13 @@ def chromaticity(pixels: Pixels) -> tuple[float, float] | None:
     """The mean (x, y), leaving out dark pixels and those that shine by themselves."""
     xyz, counts = _distinct_colours(pixels)
     counts *= xyz[1] >= DARKEST
-    if not counts.any():
+    if not (kept := counts.sum()):
         return None
     for _ in range(ROUNDS):
-        mean = xyz @ counts / counts.sum()
+        mean = xyz @ counts / kept
         counts *= (xyz <= 3 * mean[:, None]).all(axis=0)
-        if not counts.any():
+        before, kept = kept, counts.sum()
+        if kept in (0, before):
             break
     return mean[0] / mean.sum(), mean[1] / mean.sum()
 

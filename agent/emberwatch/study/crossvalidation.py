@@ -36,14 +36,14 @@ class Result:
         return self.tally.f_measure
 
     def as_json(self) -> dict[str, object]:
-        figures = {
+        return {
+            "descriptor": str(self.descriptor),
             "f_measure": self.f_measure,
             "auc": self.auc,
             "precision": self.tally.precision,
             "recall": self.tally.recall,
             "f_measure_trained_on_one_fold": self.trained_on_one_fold.f_measure,
         }
-        return {"descriptor": str(self.descriptor)} | {k: round(v, 4) for k, v in figures.items()}
 
 
 def cross_validate(descriptor: Descriptor, data: Dataset, protocol: Protocol) -> Result:
