@@ -10,6 +10,7 @@ from PIL import Image, TiffImagePlugin
 from PIL.ExifTags import Base
 
 from emberwatch.pictures import limits
+from emberwatch.pictures.jpeg import without_fine_scans
 from emberwatch.pictures.loading import FRAMES_JUDGED, load_frames, load_picture
 from emberwatch.pictures.picture import UnreadablePicture
 from tests.pictures.samples import (
@@ -57,6 +58,18 @@ def test_reducing_averages_fine_detail(kind):
     assert 124 <= darkest <= brightest <= 131
 
 
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+@pytest.mark.parametrize("subsampling", ["4:4:4", "4:2:2", "4:2:0"])
+def test_skipping_a_progressive_jpegs_fine_scans_changes_no_pixel(mode, subsampling):
+    image = photo((403, 320), grain=0.3).convert(mode)
+    options = {"subsampling": subsampling, "restart_marker_rows": 3}
+    baseline = encoded(image, "JPEG", **options)
+    progressive = encoded(image, "JPEG", progressive=True, **options)
+    first_component = ord("C") if mode == "CMYK" else 1
+    assert len(without_fine_scans(progressive, first_component)) < len(progressive)
+    assert load_picture(progressive, 40) == load_picture(baseline, 40)
+
+
 def test_a_heic_thumbnail_never_stands_in_for_the_picture():
     stripes = Image.frombytes("L", (256, 256), b"\x00\xff" * (256 * 128)).convert("RGB")
     assert load_picture(encoded(stripes, "HEIF", thumbnails=[100]), 64).image.size == (64, 64)
@@ -75,6 +88,12 @@ def test_a_long_animation_is_sampled_from_its_first_frame_to_its_last():
     levels = [p.image.getpixel((0, 0))[0] for p in load_frames(animation(frames, "GIF"))]
     assert (len(levels), levels[0], levels[-1]) == (FRAMES_JUDGED, 0, 199)
     assert {after - before for before, after in zip(levels, levels[1:], strict=False)} <= {6, 7}  # noqa: RUF007
+
+
+def test_the_frames_of_a_large_animation_share_one_memory_budget():
+    pages = [Image.new("1", (1400, 1000))] * 40
+    pictures = load_frames(encoded(pages[0], "TIFF", save_all=True, append_images=pages[1:]))
+    assert {(p.image.size, p.full_size) for p in pictures} == {((700, 500), (1400, 1000))}
 
 
 def test_pages_may_differ_in_size_and_mode():

@@ -5,18 +5,17 @@ due. Whole files hold long runs of zeros too: in metadata, after the picture, an
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from PIL.ExifTags import Base
 from PIL.ImageFile import ImageFile
 
+from emberwatch.pictures import jpeg
 from emberwatch.pictures.formats import Format
 from emberwatch.pictures.opening import open_image
 from emberwatch.pictures.picture import UnreadablePicture
 
 _ZEROS = bytes(1024)
-_HUFFMAN_TABLES, _START_OF_SCAN, _END_OF_IMAGE = 0xC4, 0xDA, 0xD9
-_JPEG_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
 # How EXIF starts, and Apple's property lists.
 _METADATA = re.compile(rb"II\*\0\x08\0\0\0|MM\0\*\0\0\0\x08|bplist00")
 _MAX_EXIF_BYTES = 65536
@@ -31,41 +30,7 @@ def check_complete(data: bytes, found: Format, decoded: ImageFile) -> None:
 
 
 def _jpeg_lacks_data(data: bytes, decoded: ImageFile) -> bool:
-    return _jpeg_has_hole(data) or _jpeg_ends_early(data, decoded)
-
-
-def _jpeg_has_hole(data: bytes) -> bool:
-    """Zeros in a scan are honest only where they are the code for blocks of flat colour."""
-    last_run = data.rfind(_ZEROS)
-    zeros_are_flat = True
-    for marker, start, end in _jpeg_segments(data, until=last_run):
-        if marker == _HUFFMAN_TABLES:
-            zeros_are_flat &= not any(_shortest_symbols(data[start:end]))
-        if marker == _START_OF_SCAN and last_run >= end:
-            following = _JPEG_MARKER.search(data, end)
-            if not following:
-                return True
-            # A progressive scan that ends at coefficient 0 holds plain bits of average colour.
-            honest = data[end - 2] == 0 or (zeros_are_flat and data[end - 3] == 0)
-            if not honest and data.find(_ZEROS, end, following.start()) >= 0:
-                return True
-    return False
-
-
-def _jpeg_segments(data: bytes, until: int) -> Iterator[tuple[int, int, int]]:
-    """Marker, start and end of each segment's content, up to the main picture's end marker."""
-    end = 0
-    while (found := _JPEG_MARKER.search(data, end, until)) and found[0][1] != _END_OF_IMAGE:
-        start = found.end() + 2
-        end = found.end() + int.from_bytes(data[found.end() : start])
-        yield found[0][1], start, end
-
-
-def _shortest_symbols(tables: bytes) -> Iterator[int]:
-    """What the all-zero code stands for in each table: 0 is "no change" and "end of block"."""
-    while len(tables) > 17:
-        yield tables[17]
-        tables = tables[17 + sum(tables[1:17]) :]
+    return jpeg.has_hole(data, _ZEROS) or _jpeg_ends_early(data, decoded)
 
 
 def _jpeg_ends_early(data: bytes, decoded: ImageFile) -> bool:
@@ -73,13 +38,11 @@ def _jpeg_ends_early(data: bytes, decoded: ImageFile) -> bool:
     corner = decoded.crop((decoded.width - 1, decoded.height - 1, *decoded.size))
     if set(corner.tobytes()) != {128} or decoded.info.get("progressive"):
         return False
-    scan = max(end for _, _, end in _jpeg_segments(data, until=len(data)))
-    end = data.find(b"\xff\xd9", scan)
-    return end > 0 and _glimpse(data) != _glimpse(data[:end] + b"\x55" * 256 + data[end:])
+    return _glimpse(data) != _glimpse(jpeg.with_longer_scan(data))
 
 
-def _glimpse(jpeg: bytes) -> bytes:
-    image = open_image(jpeg, Format.JPEG)
+def _glimpse(data: bytes) -> bytes:
+    image = open_image(data, Format.JPEG)
     image.draft(None, (1, 1))
     return image.tobytes()
 

@@ -18,7 +18,7 @@ _IGNORED_NAMES = frozenset({
 _PICTURE_SUFFIXES = frozenset({
     ".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".apng", ".webp", ".avif", ".heic", ".heif",
     ".hif", ".tif", ".tiff", ".bmp", ".gif", ".jxl", ".jp2", ".dng", ".cr2", ".cr3", ".crw",
-    ".nef", ".nrw", ".arw", ".orf", ".rw2", ".raf", ".pef", ".srw", ".x3f",
+    ".nef", ".nrw", ".arw", ".orf", ".rw2", ".raf", ".pef", ".srw", ".x3f", ".ppm", ".pgm", ".psd",
 })  # fmt: skip
 _VIDEO_SUFFIXES = frozenset({
     ".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".3gp", ".mpg", ".mpeg", ".mts", ".m2ts",

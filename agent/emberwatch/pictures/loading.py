@@ -5,8 +5,10 @@ import stat
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from math import isqrt
+from io import BytesIO
+from math import ceil, sqrt
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from PIL import Image
 from PIL.ImageFile import ImageFile
@@ -17,12 +19,16 @@ from emberwatch.pictures.completeness import check_complete
 from emberwatch.pictures.exif import place_of, taken_of, turn_of
 from emberwatch.pictures.formats import Format, format_of
 from emberwatch.pictures.gamuts import coded_profile
+from emberwatch.pictures.jpeg import without_fine_scans
 from emberwatch.pictures.opening import is_preview, open_image
 from emberwatch.pictures.picture import Picture, UnreadablePicture
 
+if TYPE_CHECKING:
+    from PIL.JpegImagePlugin import JpegImageFile
+
 FRAMES_JUDGED = 32
-# Of all an animation's frames together, give or take a whole reduction factor.
-_PIXELS_KEPT = 12_000_000
+# Of all an animation's frames together.
+_PIXELS_KEPT = 16_000_000
 _LONGEST_SIGNATURE = 18
 _SIDEWAYS = {
     Image.Transpose.ROTATE_90,
@@ -132,8 +138,8 @@ def _spread(count: int) -> list[int]:
 
 
 def _side_within(image: ImageFile, pixels: int) -> int:
-    """The shorter side that the image would have with this many pixels."""
-    return max(1, isqrt(pixels * min(image.size) // max(image.size)))
+    """The shorter side, once a whole factor has reduced the image to at most this many pixels."""
+    return max(1, min(image.size) // ceil(sqrt(image.width * image.height / pixels)))
 
 
 def _picture(image: ImageFile, at_least: int | None) -> Picture:
@@ -153,19 +159,26 @@ def _picture(image: ImageFile, at_least: int | None) -> Picture:
 
 
 def _decode(image: ImageFile, at_least: int | None) -> None:
-    pixels = image.width * image.height
-    if image.format == "JPEG" and not image.info.get("progressive"):
-        limits.check_pixels(pixels, limits.MAX_JPEG_PIXELS, "a JPEG")
+    # Only JPEG is drafted: HEIC's `draft` would swap in a thumbnail, which can be stale.
+    if image.format == "JPEG":
+        _draft(cast("JpegImageFile", image), at_least)
     else:
-        subject = "a progressive JPEG" if image.format == "JPEG" else "formats other than JPEG"
-        limits.check_pixels(pixels, limits.MAX_PIXELS, subject)
-    if pixels > limits.MAX_PIXELS:
-        # A quarter of the side keeps the largest phone photo to the memory of an ordinary one.
-        at_least = min(at_least or pixels, min(image.size) // 4)
-    # HEIC's `draft` would swap in a thumbnail, which can be stale.
-    if image.format == "JPEG" and at_least:
-        image.draft(None, (at_least, at_least))
+        limits.check_pixels(image.width * image.height, limits.MAX_PIXELS, f"{image.format} files")
     image.load()
+
+
+def _draft(image: "JpegImageFile", at_least: int | None) -> None:
+    side, pixels = min(image.size), image.width * image.height
+    progressive = image.info.get("progressive")
+    if progressive:
+        limits.check_pixels(pixels, limits.MAX_PIXELS, "a progressive JPEG")
+    limits.check_pixels(pixels, limits.MAX_JPEG_PIXELS, "a JPEG")
+    # A quarter of the side keeps the largest phone photo to the memory of an ordinary one.
+    wanted = min(at_least or side, side // 4 if pixels > limits.MAX_PIXELS else side)
+    image.draft(None, (wanted, wanted))
+    if progressive and side >= 8 * wanted:
+        finest, *_ = max(image.layer, key=lambda layer: layer[1] * layer[2])
+        image.fp = BytesIO(without_fine_scans(cast("BytesIO", image.fp).getvalue(), finest))
 
 
 def _reduced(image: Image.Image, at_least: int | None) -> Image.Image:

@@ -53,7 +53,7 @@ def _entries(paths: Iterable[str | Path]) -> list[Entry]:
     def report(error: UnreadableFolder) -> None:
         entries.append(Entry(error.folder, error=str(error)))
 
-    for path in map(os.fspath, paths):
+    for path in map(str, paths):
         if os.path.isdir(path):  # noqa: PTH112 (Path("") is the working folder)
             entries.extend(map(Entry, walk_files(path, report)))
         else:
