@@ -3,14 +3,14 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 
 from emberwatch.journal import connections, store
 from emberwatch.journal.connections import JournalUnavailable
 from emberwatch.journal.journal import Journal
-from tests.journal.sightings import CLEAR, FOLDER, frame, kinds, photo
+from tests.journal.sightings import CLEAR, FIRE, FOLDER, SMOKE, HandClock, frame, kinds, photo
 
 WRITER = """
 from emberwatch.journal.journal import Journal
@@ -196,3 +196,34 @@ def test_kill_9_leaves_each_picture_whole_with_its_alert(home):
         assert set(told) <= set(journal.files.known(FOLDER, FOLDER))
         fires = journal.pictures.counts()["fire"]
         assert fires == len(journal.incidents.find(limit=None)) == len(drain(journal))
+
+
+def a_days_work(home, seed, with_faults):
+    """What people were told and what is left, after seeded sightings, actions and waits."""
+    dice, clock, told = random.Random(seed), HandClock(), []
+    with Journal(home, resilient=True, clock=clock) as journal, ExitStack() as lock:
+        journal.tick()
+        for step in range(80):
+            verdict, number = dice.choice([FIRE, SMOKE, CLEAR]), dice.randrange(3)
+            sightings = frame(verdict, f"camera {number}"), photo(verdict, seed=number)
+            journal.record(dice.choice(sightings))
+            if dice.random() < 0.3:
+                journal.actions.acknowledge(*(each.id for each in journal.incidents.active(1)))
+            if dice.random() < 0.3:
+                lock.close()
+                if with_faults and step % 2:
+                    lock.enter_context(locked(journal))
+            clock.wait(dice.choice([6, 200]))
+            journal.tick()
+            told += [title for title in drain(journal) if "journal" not in title]
+        lock.close()
+        ticks(journal, clock)
+    with Journal(home) as saved:
+        found = saved.incidents.find(limit=None)
+        left = [(each.source, each.state, each.verdict, each.pictures) for each in found]
+        return told, left, len(saved.files.known(FOLDER, FOLDER)), saved.pictures.counts()["clear"]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_locks_at_any_moment_change_nothing_that_people_see(tmp_path, seed):
+    assert a_days_work(tmp_path / "a", seed, True) == a_days_work(tmp_path / "b", seed, False)

@@ -165,3 +165,9 @@ def test_reading_loads_no_heavy_library(journal):
         "print({'numpy', 'PIL', 'sqlite_utils'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_judging_a_file_again_erases_no_evidence(journal):
+    fire = journal.record(photo(name="a.jpg"))
+    journal.record(photo(CLEAR, name="a.jpg"))
+    assert [each.verdict for each in journal.incidents.pictures(fire.incident)] == [FIRE]

@@ -53,22 +53,26 @@ class Entry:
         return Recorded(picture["id"], *track(db, picture, camera, self._sighting.backlog))
 
     def _write_picture(self, db: Connection) -> Row:
-        picture, earlier = dict(self._picture), self._earlier(db)
+        picture: Row = dict(self._picture)
+        earlier = db.row(PICTURE_AT_PATH, *self._ledger_key) if self._ledger_key else None
         if self._ledger_key:
             stop_awaiting(db, picture["source"], picture["path"])
-        unchanged = earlier and all(earlier[c] == picture[c] for c in ("size", "mtime_ns"))
-        if earlier and earlier["verdict"] == Verdict.UNREADABLE:
-            # It has been read at last, or is the same file still: either way one row will do.
-            if picture["verdict"] == Verdict.UNREADABLE and unchanged:
-                picture["awaits"] = earlier["awaits"]
-        elif not (earlier and unchanged):
+        if not (earlier and self._replaces(earlier)):
             return picture | {"id": db.insert("pictures", picture), "incident": None}
+        # A file that stays unreadable is reported once, however often it is tried.
+        if self._is_same_file(earlier) and earlier["error"] and picture["error"]:
+            picture["awaits"] = earlier["awaits"]
         db.update("pictures", earlier["id"], **picture)
         return earlier | picture
 
-    def _earlier(self, db: Connection) -> Row | None:
-        """The picture last recorded from this path."""
-        return self._ledger_key and db.row(PICTURE_AT_PATH, *self._ledger_key)
+    def _replaces(self, earlier: Row) -> bool:
+        """A second look or a retry takes the earlier row's place, but erases no evidence."""
+        if earlier["incident"] and not self._alarms:
+            return False
+        return earlier["verdict"] == Verdict.UNREADABLE or self._is_same_file(earlier)
+
+    def _is_same_file(self, earlier: Row) -> bool:
+        return all(earlier[column] == self._picture[column] for column in ("size", "mtime_ns"))
 
 
 def _picture_row(sighting: Sighting, now: float) -> Row:

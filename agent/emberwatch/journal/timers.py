@@ -20,6 +20,7 @@ CLOCK_SLACK_S = 5
 # Ages are taken as abs(): a time in the future means that the clock was set back while the
 # agent was off, and waiting for it could silence an incident for years.
 _SNOOZE_OVER = f"snoozed_until <= ?1 OR snoozed_until AND silent_since > ?1 + {CLOCK_SLACK_S}"
+_MOST_PRESSING = f"{WORST_FIRST}, opened DESC"
 _RINGING = "state = 'open' AND snoozed_until IS NULL AND alerted IS NOT NULL"
 # A camera that has gone dark may have burnt: only one that sees nothing is quiet.
 _NOT_YET_QUIET = f"state != 'ok' OR abs(?1 - since) < {CAMERA_QUIET_S}"
@@ -61,7 +62,7 @@ def _remind(db: Connection, now: float) -> Alert | None:
     if not (woken or db.row(f"{overdue} LIMIT 1", now - REMIND_AFTER_S, now + CLOCK_SLACK_S)):
         return None
     ringing = db.run(f"UPDATE incidents SET silent_since = ? WHERE {_RINGING}", now).rowcount
-    worst = db.row(f"SELECT * FROM incidents WHERE {_RINGING} ORDER BY {WORST_FIRST} LIMIT 1")
+    worst = db.row(f"SELECT * FROM incidents WHERE {_RINGING} ORDER BY {_MOST_PRESSING} LIMIT 1")
     withdraw_reminders(db)
     return enqueue(db, notices.reminder(incident_of(worst), ringing, now)) if worst else None
 
@@ -87,7 +88,7 @@ def sum_up(db: Connection, source: str, now: float) -> Alert | None:
     held = "alerted IS NULL AND source = ?1"
     unseen = f"FROM incidents INDEXED BY incidents_held WHERE {held} AND state = 'open'"
     verdicts = Counter(row["verdict"] for row in db.rows(f"SELECT verdict {unseen}", source))
-    worst = db.row(f"SELECT * {unseen} ORDER BY {WORST_FIRST} LIMIT 1", source)
+    worst = db.row(f"SELECT * {unseen} ORDER BY {_MOST_PRESSING} LIMIT 1", source)
     db.run(f"UPDATE incidents SET alerted = ?2, silent_since = ?2 WHERE {held}", source, now)
     if not worst:
         return None
