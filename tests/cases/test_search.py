@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from emberwatch import EmberwatchError
+from emberwatch.cases import search
 from emberwatch.cases.search import Index, majority
 from emberwatch.cases.shipped import ShippedCases
 from emberwatch.descriptors.descriptor import Descriptor
@@ -48,10 +49,13 @@ def test_each_of_the_36_equals_brute_force(matrices, pair):
     row=st.integers(0, 500),
     k=st.integers(1, 120),
     step=st.sampled_from([1, 3, 40]),
+    large=st.sampled_from([0, 20_000]),
 )
-def test_any_weighted_sum_equals_brute_force(matrices, terms, row, k, step):
+def test_any_weighted_sum_equals_brute_force(matrices, terms, row, k, step, large):
     descriptor = Descriptor.parse("+".join(f"{weight}*{pair}" for weight, pair in terms))
-    index, query = Index(descriptor, matrices), row_of(matrices, row)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(search, "_LARGE", large)
+        index, query = Index(descriptor, matrices), row_of(matrices, row)
     rows = None if step == 1 else np.arange(0, len(index), step)
     expected = brute_force(descriptor, query, matrices, range(0, len(index), step))
     assert list(index.nearest(query, k, rows).pairs()) == expected[:k]

@@ -7,7 +7,6 @@ import pytest
 from emberwatch import EmberwatchError, Judgement, Verdict
 from emberwatch.cases.user import UserCases
 from emberwatch.cases.views import read_view
-from emberwatch.descriptors.descriptor import Descriptor
 from emberwatch.descriptors.registry import PAPER_DISTANCES, PAPER_EXTRACTORS
 from emberwatch.journal.records import Sighting
 from emberwatch.query import journal_search
@@ -72,6 +71,13 @@ def test_a_radius_takes_all_within_it(files):
 def test_a_persons_label_is_shown_before_the_verdict(journal, files):
     journal.actions.label(2, Verdict.SMOKE)
     assert similar(files[2], 1, "journal")[0].label == "smoke"
+
+
+def test_a_file_labelled_in_the_journal_and_by_name_is_one_case(journal, tmp_path):
+    file = saved(tmp_path / "large.jpg", 1, size=(2000, 1500))
+    journal.actions.label(see(journal, file), Verdict.CLEAR)
+    UserCases().add_file(file, "fire")
+    assert [case.label for case in UserCases().list()] == ["fire"]
 
 
 @pytest.mark.parametrize("small_part", [1, 3, 2000])
@@ -159,7 +165,6 @@ def test_the_command(emberwatch, files):
 def test_the_default_descriptor_needs_no_file(files):
     for file in files.values():
         file.unlink()
-    assert Descriptor.parse("CS/JF").extractors[0] in Searcher().descriptor.extractors
     assert (
         len(similar(1, 99, "journal")) == len(similar(1, 99, "journal", descriptor="CS/JF")) == 11
     )

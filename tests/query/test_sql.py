@@ -188,6 +188,13 @@ def test_a_registered_extractor_works_but_for_the_shipped_cases(files):
         value("knn_cases(4, 1, 'SHADE/EU')")
 
 
+def test_a_time_compared_with_text_is_pointed_out(caplog):
+    query("SELECT 1 FROM pictures WHERE time >= unixepoch('2026-08-03') AND date(seen) > '2026-08'")
+    assert not caplog.text
+    query("SELECT 1 FROM pictures p WHERE p.seen >= '2026-08-03'")
+    assert "`seen` is a number" in caplog.text
+
+
 def test_a_damaged_or_newer_journal_is_named(home):
     with closing(sqlite3.connect(home / "journal.db")) as connection:
         connection.execute("PRAGMA user_version = 99")

@@ -6,14 +6,13 @@ rows that remain are ranked by the plain formulas, so the answer is that of brut
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from emberwatch.descriptors.descriptor import Descriptor, Term
-from emberwatch.descriptors.distances import Distances, Measure, Rows
+from emberwatch.descriptors.distances import Distance, Distances, Measure, Rows, by_blocks
 from emberwatch.descriptors.extractor import DescriptorError, Matrix, Vector
 
 Label = TypeVar("Label")
@@ -22,6 +21,7 @@ Label = TypeVar("Label")
 _ROUNDING = 1e-3
 # Finishing this many rows per neighbour early gives a tight limit for all the others.
 _SCOUTS = 3
+_LARGE = 20_000
 
 
 class Matches(NamedTuple):
@@ -34,9 +34,8 @@ class Matches(NamedTuple):
         return zip(self.rows.tolist(), self.distances.tolist(), strict=True)
 
 
-@dataclass(frozen=True)
-class _Stage:
-    """One term of the descriptor, ready to be measured against the rows still in the running."""
+class _Stage(NamedTuple):
+    """One term of the descriptor, to be measured against the rows still in the running."""
 
     term: Term
     factor: float
@@ -53,14 +52,11 @@ class Index:
         self.descriptor = descriptor
         self.matrices = {each.name: matrices[each.name] for each in descriptor.extractors}
         [self._count] = {len(matrix) for matrix in self.matrices.values()}
-        stages = [
-            _Stage(term, factor, term.distance.prepare(matrices[term.extractor.name]))
-            for term, factor in zip(descriptor.terms, descriptor.factors, strict=True)
+        terms = sorted(zip(descriptor.terms, descriptor.factors, strict=True), key=_turn)
+        self._stages = [
+            _Stage(term, factor, _measure(term.distance, matrices[term.extractor.name], turn))
+            for turn, (term, factor) in enumerate(terms)
         ]
-        # A partial sum is a lower bound only once no later term can be negative.
-        self._stages = sorted(
-            stages, key=lambda s: (s.term.distance.never_negative, -s.term.weight)
-        )
 
     def __len__(self) -> int:
         return self._count
@@ -109,6 +105,24 @@ class Index:
                 kept = np.flatnonzero(sums <= limit + _ROUNDING * (abs(limit) + cancelled))
                 alive, sums = alive[kept], sums[kept]
         return alive
+
+
+def _turn(weighted: tuple[Term, float]) -> tuple[bool, float, bool]:
+    """Terms that can be negative go first, as a partial sum bounds nothing before they are in.
+
+    Then the heaviest, which rules out most; and of two as heavy, the one without logarithms.
+    """
+    weight, _, distance = weighted[0]
+    return distance.never_negative, -weight, distance.name == "JF"
+
+
+def _measure(distance: Distance, matrix: Matrix, turn: int) -> Measure:
+    """Prepared, a matrix can take eight times its memory: too much for a later term."""
+    if turn == 0 or len(matrix) < _LARGE:
+        return distance.prepare(matrix)
+    return lambda query, rows=None: by_blocks(
+        lambda block: distance.prepare(block)(query), matrix, rows
+    )
 
 
 def _kth_total(

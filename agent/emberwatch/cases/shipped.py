@@ -176,9 +176,10 @@ def _check_rows(
 ) -> None:
     if count == 0:
         raise CaseError("a case base needs at least one case")
-    for name, rows in {**columns, **{key: value.matrix for key, value in vectors.items()}}.items():
-        if len(rows) != count:
-            raise CaseError(f"there are {count} labels, but {len(rows)} rows of {name}")
+    lengths = {name: len(column) for name, column in columns.items()}
+    for name, length in (lengths | {name: len(v.matrix) for name, v in vectors.items()}).items():
+        if length != count:
+            raise CaseError(f"there are {count} labels, but {length} rows of {name}")
     for name, (_, matrix) in vectors.items():
         if not np.isfinite(matrix).all():
             raise CaseError(f"the {name} vectors hold values that are not finite")

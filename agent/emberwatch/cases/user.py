@@ -42,6 +42,8 @@ from emberwatch.pictures.picture import VIEW_SIDE, UnreadablePicture
 from emberwatch.verdicts import Verdict
 
 PICTURE_SIDE = 640
+# As the journal decodes a picture that it labels, so that one file is one case either way.
+_DECODED_SIDE = 896
 
 log = logging.getLogger(__name__)
 
@@ -81,7 +83,7 @@ class UserCases:
         frames = load_frames(data, VIEW_SIDE)
         if len(frames) > 1:
             raise UnreadablePicture("it has several frames: save the one that you mean as a still")
-        image = load_picture(data, PICTURE_SIDE).image
+        image = load_picture(data, _DECODED_SIDE).image
         # Decoded as the detector decodes it, so that this very file is at distance 0.
         view = view_pixels(frames[0].image)
         return self._add(image, view, parse_label(label), _origin(path), note)

@@ -82,7 +82,7 @@ def export(
     file: Annotated[Path, typer.Argument(help="The ZIP file to write, such as team.zip.")],
     as_json: JsonFlag = False,
 ) -> None:
-    """Write all your cases, with their pictures, to one file for another computer."""
+    """Write your cases to one file, for another computer."""
     from emberwatch.cases.archive import export_cases
     from emberwatch.cases.user import UserCases
     from emberwatch.journal.wording import counted

@@ -1,5 +1,6 @@
 """Plain aligned columns, printed as the rows arrive."""
 
+import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
@@ -35,7 +36,9 @@ def _cell(value: object) -> str:
         # Unix times and coordinates keep their digits.
         return f"{value:.0f}" if abs(value) >= 1e7 else f"{value:.8g}"
     if isinstance(value, bytes):
-        return f"<{len(value):,} bytes>"
+        # The journal keeps a file name that is not valid UTF-8 as bytes.
+        is_name = value.startswith(b"/") and b"\0" not in value
+        return printable(os.fsdecode(value)) if is_name else f"<{len(value):,} bytes>"
     return "" if value is None else printable(value)
 
 

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from emberwatch.errors import EmberwatchError
 
@@ -58,7 +58,7 @@ class Binding:
         if "functions" in vars(self):
             self.functions.library.close()
 
-    def _call(self, name: str, *arguments: object) -> object:
+    def _call(self, name: str, *arguments: object) -> Any:
         try:
             return self.functions.call(name, arguments)
         except EmberwatchError as error:

@@ -32,7 +32,7 @@ class _Own(NamedTuple):
     revision: int
     stored: UserMatrices
     rows: Mapping[str, int]
-    index: Index
+    searchable: Index
 
 
 class CaseSearch:
@@ -76,7 +76,7 @@ class CaseSearch:
         own = self._own(descriptor)
         found = [
             (_own_case(own.stored.cases[row]), distance)
-            for row, distance in own.index.search(vectors, k, radius).pairs()
+            for row, distance in own.searchable.search(vectors, k, radius).pairs()
         ]
         if shipped:
             matches = self._shipped_index(descriptor).search(vectors, k, radius)

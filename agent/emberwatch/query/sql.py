@@ -1,5 +1,6 @@
 """Read-only SQL over the journal and the cases, with the similarity functions."""
 
+import logging
 import os
 import re
 import sqlite3
@@ -21,6 +22,13 @@ DROP TABLE IF EXISTS temp.cases;
 CREATE TEMP TABLE cases (id TEXT PRIMARY KEY, label TEXT, source TEXT, own INTEGER, note TEXT);
 """
 _STEPS_BETWEEN_SIGNALS = 1_000_000
+# SQLite holds any number to be less than any text, so this would silently match all or nothing.
+_TIME_AGAINST_TEXT = re.compile(
+    r"\b(time|seen|opened|ended|since)\s*(?:[<>]=?|=|between)\s*(?:'\d+[-/.]|date(?:time)?\s*\()",
+    re.IGNORECASE,
+)
+
+log = logging.getLogger(__name__)
 
 
 class Session:
@@ -39,6 +47,8 @@ class Session:
 
     def query(self, text: str, parameters: Parameters = ()) -> Iterator[Row]:
         """The rows of one statement, as they are found. Raises QueryError."""
+        if match := _TIME_AGAINST_TEXT.search(text):
+            log.warning("`%s` is a number: compare it with unixepoch(DATE, 'utc').", match[1])
         with self._errors_explained():
             # The table is a copy, so only a query that may use it pays for it.
             if re.search(r"\bcases\b", text, re.IGNORECASE):
