@@ -10,7 +10,7 @@ from PIL import Image
 from emberwatch.descriptors.extractor import Pixels
 
 # Few enough that a band's temporaries stay in the processor's cache.
-BAND_PIXELS = 40_000
+BAND_PIXELS = 64_000
 # Colour histograms of every third pixel of the view find neighbours as well as those of all.
 VIEW_SAMPLE = np.s_[1::3, 1::3]
 

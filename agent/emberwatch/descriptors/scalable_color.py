@@ -26,7 +26,7 @@ HAAR = _haar_matrix()
 
 def scalable_color(pixels: Pixels, size: int = 256, dropped_planes: int = 0) -> NDArray[np.int16]:
     """The first `size` coefficients, less their `dropped_planes` lowest bits."""
-    counts = sum(histogram(hsv_bins(band)) for band in bands(pixels))
+    counts = histogram(np.concatenate([hsv_bins(band) for band in bands(pixels)]))
     eleven_bits = np.floor(2047 * counts / (pixels.size // 3) + 0.49999)
     four_bits = FOUR_BIT_BOUNDS.searchsorted(eleven_bits, side="right").astype(np.float32)
     coefficients: NDArray[np.int16] = (HAAR @ four_bits - OFFSET).clip(-LIMIT, LIMIT).astype("i2")
