@@ -19,16 +19,55 @@ NO_DESKTOP = {"DBUS_SESSION_BUS_ADDRESS": "unix:path=/nonexistent", "DISPLAY": "
 NO_EVENTS = "import emberwatch.sources.folders.hints as h; h.Hints._listen = lambda self: None"
 
 
-class RunningAgent:
+class Events:
+    """An agent's events so far, and waiting for more."""
+
+    def __init__(self):
+        self.events = []
+        # When each event came, on the monotonic clock.
+        self.times = []
+        self._arrived = threading.Condition()
+
+    def add(self, event):
+        with self._arrived:
+            self.times.append(time.monotonic())
+            self.events.append(event)
+            self._arrived.notify_all()
+
+    def find(self, event, after=0, **fields):
+        """The events of one kind with these fields, from the index `after` on."""
+        wanted = {"event": event} | {
+            name: str(value) if isinstance(value, Path) else value for name, value in fields.items()
+        }
+        return [each for each in self.events[after:] if wanted.items() <= each.items()]
+
+    def wait_for(self, event, timeout=90, after=0, **fields):
+        """The first such event, such as `wait_for("picture", path=photo, verdict="fire")`."""
+        found = self.wait_until(lambda: self.find(event, after, **fields), timeout, (event, fields))
+        return found[0]
+
+    def wait_until(self, condition, timeout=90, what="such thing"):
+        deadline = time.monotonic() + timeout
+        while True:
+            seen, ended = len(self.events), self.ended
+            if result := condition():
+                return result
+            assert not ended, f"the agent has ended: {self.stderr}"
+            assert time.monotonic() < deadline, f"no {what} in {self.events[-20:]} {self.stderr}"
+            with self._arrived:
+                self._arrived.wait_for(lambda seen=seen: len(self.events) > seen, 0.1)
+
+    ended = False
+    stderr = ""
+
+
+class RunningAgent(Events):
     """`prelude` is Python to run in the agent's process first, and `wrapper` a command prefix."""
 
     def __init__(self, *sources, home=None, environment=None, prelude="", wrapper=(), cwd=None):
+        super().__init__()
         self.home = Path(home or os.environ["EMBERWATCH_HOME"])
-        self.events = []
-        # When each event was read, on the monotonic clock.
-        self.times = []
-        self._arrived = threading.Condition()
-        self._errors = tempfile.TemporaryFile()  # noqa: SIM115
+        self._errors = tempfile.TemporaryFile("a+b")  # noqa: SIM115
         program = f"{prelude}\nfrom emberwatch.cli import main; main()"
         self.process = subprocess.Popen(
             [*wrapper, sys.executable, "-c", program, "watch", "--json", *map(str, sources)],
@@ -46,31 +85,13 @@ class RunningAgent:
         return self.wait_for("ready")["console"]
 
     @property
+    def ended(self):
+        return not self._reader.is_alive()
+
+    @property
     def stderr(self):
         self._errors.seek(0)
         return self._errors.read().decode(errors="replace")
-
-    def find(self, event, after=0, **fields):
-        """The events so far of one kind with these fields, from the index `after` on."""
-        wanted = {"event": event} | {
-            name: str(value) if isinstance(value, Path) else value for name, value in fields.items()
-        }
-        return [each for each in self.events[after:] if wanted.items() <= each.items()]
-
-    def wait_for(self, event, timeout=90, after=0, **fields):
-        """The first such event, such as `wait_for("picture", path=photo, verdict="fire")`."""
-        return self.wait_until(lambda: self.find(event, after, **fields), timeout, fields)[0]
-
-    def wait_until(self, condition, timeout=90, what=""):
-        deadline = time.monotonic() + timeout
-        with self._arrived:
-            while not (result := condition()):
-                assert self._reader.is_alive(), f"the agent has ended: {self.stderr}"
-                assert time.monotonic() < deadline, (
-                    f"no {what} in {self.events[-20:]} {self.stderr}"
-                )
-                self._arrived.wait(0.2)
-        return result
 
     def family(self):
         """The agent's process and its children."""
@@ -105,10 +126,7 @@ class RunningAgent:
             for line in lines:
                 # A kill may cut the last line short.
                 if line.endswith(b"\n"):
-                    self.times.append(time.monotonic())
-                    self.events.append(json.loads(line))
-                with self._arrived:
-                    self._arrived.notify_all()
+                    self.add(json.loads(line))
 
 
 @pytest.fixture

@@ -36,7 +36,9 @@ def watch(
     from emberwatch.console.address import incident_url
     from emberwatch.console.server import Console
     from emberwatch.watch.agent import Agent
+    from emberwatch.watch.machine import share_one_heap
 
+    share_one_heap()
     show = _despite_closed_output(_print_for_programs if json else _print_for_people)
     with (
         Agent(sources or (), on_event=show, incident_url=incident_url) as agent,

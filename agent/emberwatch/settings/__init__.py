@@ -2,10 +2,10 @@
 
 from emberwatch.settings.file import (
     load_settings,
-    save_settings,
     settings_from,
     settings_path,
 )
+from emberwatch.settings.saving import save_settings
 from emberwatch.settings.schema import (
     CameraSettings,
     ConsoleSettings,

@@ -25,7 +25,13 @@ from emberwatch.watch.chores import Chores
 from emberwatch.watch.events import EventHandler
 from emberwatch.watch.judges import FireJudge, LeafJudge
 from emberwatch.watch.logs import logging_to
-from emberwatch.watch.machine import GapFinder, Insomnia, disk_health, gap_health
+from emberwatch.watch.machine import (
+    GapFinder,
+    Insomnia,
+    disk_health,
+    gap_health,
+    return_free_memory,
+)
 from emberwatch.watch.plan import Planned, parse_sources, plan_sources
 from emberwatch.watch.reporter import STARTING, Reporter
 from emberwatch.watch.roster import Roster
@@ -219,6 +225,7 @@ class Agent:
         self.journal.health.beat({name: when for name, when in times.items() if when})
 
     def _keep_books(self) -> None:
+        return_free_memory()
         self._note_last_pictures()
         self._reporter.report_health(DISK, disk_health(self.home, self._reporter.health.get(DISK)))
 

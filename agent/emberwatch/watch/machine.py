@@ -1,10 +1,12 @@
-"""The computer under the agent: its disk, and its sleep."""
+"""The computer under the agent: its disk, its memory and its sleep."""
 
+import ctypes
 import logging
 import shutil
 import sys
 import threading
 import time
+from functools import cache
 from pathlib import Path
 
 from emberwatch.journal.wording import spoken_time
@@ -15,6 +17,7 @@ log = logging.getLogger(__name__)
 # Two levels, so that a disk near the line is not reported again and again.
 NEARLY_FULL_MB, ROOM_AGAIN_MB = 200, 300
 GAP_SECONDS = 10
+_M_ARENA_MAX = -8
 
 
 def disk_health(home: Path, earlier: Health | None) -> Health:
@@ -23,6 +26,24 @@ def disk_health(home: Path, earlier: Health | None) -> Health:
     if shutil.disk_usage(home).free / 1e6 >= (ROOM_AGAIN_MB if was_full else NEARLY_FULL_MB):
         return Health(State.OK)
     return Health(State.DISK_FULL, f"The disk that holds {home} is nearly full.")
+
+
+def return_free_memory() -> None:
+    """glibc keeps what loading the model or a large picture has freed, until it is asked."""
+    if allocator := _glibc():
+        allocator.malloc_trim(0)
+
+
+def share_one_heap() -> None:
+    """glibc gives each thread a heap of its own, and each grows to fit the largest picture."""
+    if allocator := _glibc():
+        allocator.mallopt(_M_ARENA_MAX, 1)
+
+
+@cache
+def _glibc() -> ctypes.CDLL | None:
+    library = ctypes.CDLL(None) if sys.platform == "linux" else None
+    return library if hasattr(library, "malloc_trim") else None
 
 
 def gap_health(state: State, since: float) -> Health:
