@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from emberwatch import EmberwatchError, Judgement, Verdict
+from emberwatch import Detector, EmberwatchError, Judgement, Verdict
 from emberwatch.cases.user import UserCases
 from emberwatch.cases.views import read_view
 from emberwatch.descriptors.registry import PAPER_DISTANCES, PAPER_EXTRACTORS
@@ -53,6 +53,7 @@ def test_all_36_search_the_shipped_cases_the_users_and_the_journal(journal, tmp_
             assert seen == by_brute_force(searcher.descriptor, files[1], files)
             assert case.id in [each.case for each in searcher.similar(files[1], among="own")]
             assert len(searcher.similar(files[1], 20, among="cases")) == 20
+        assert Detector(str(searcher.descriptor)).judge(tmp_path / "case.jpg").verdict.alarms
 
 
 def test_a_picture_or_case_named_by_id_is_not_its_own_neighbour(files):
