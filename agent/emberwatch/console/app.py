@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 
 PAGES = (board, incidents, triage, pictures, leaves, exports)
 SETTINGS_PAGES = (settings, folders, cameras, channels, autostart)
+ROUTES = [route for page in (*PAGES, *SETTINGS_PAGES) for route in page.ROUTES]
 
 # Windows takes these from its registry, where a wrong one would make browsers refuse our files.
 mimetypes.add_type("text/javascript", ".js")
@@ -48,8 +49,7 @@ mimetypes.add_type("image/svg+xml", ".svg")
 
 
 def console_app(console: Console, host: str) -> Guard:
-    routes = [route for page in (*PAGES, *SETTINGS_PAGES) for route in page.ROUTES]
-    app = _app(console, routes)
+    app = _app(console, ROUTES)
     app.state.likeness = Likeness(console.agent.home)
     return Guard(app, console.address.token, host)
 

@@ -45,4 +45,4 @@ class Choice(Struct, frozen=True):
 
 
 def _moment(day: date | None, at: time) -> float | None:
-    return day and datetime.combine(min(max(day, EARLIEST), LATEST), at).timestamp()
+    return datetime.combine(min(max(day, EARLIEST), LATEST), at).timestamp() if day else None

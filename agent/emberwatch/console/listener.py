@@ -32,6 +32,8 @@ class Listener:
 
     def __init__(self, host: str, port: int, build: Callable[[str], "ASGIApp"]) -> None:
         self._socket = bind(host, port)
+        # asyncio sets this only on sockets of its own making. Without it each answer waits 40 ms.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.host = host
         self.port: int = self._socket.getsockname()[1]
         if port and self.port != port:

@@ -12,13 +12,13 @@ WIDTH, HEIGHT, MARGIN = 1100, 520, 60
 METRES_PER_DEGREE = 111_195
 # What a single position, or a hovering drone, is shown in: about 100 m.
 SMALLEST_SPAN = 0.001
-DRAWING_ORDER = (Verdict.CLEAR, Verdict.SMOKE, Verdict.FIRE)
+DRAWING_ORDER: tuple[str, ...] = (Verdict.CLEAR, Verdict.SMOKE, Verdict.FIRE)
 
 
 class Mark(NamedTuple):
     x: int
     y: int
-    verdict: Verdict
+    verdict: str
     picture: int
 
 

@@ -1,6 +1,7 @@
 """Incidents: their list, page and report, and what a person does about them."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 
 from msgspec import Struct
@@ -12,7 +13,7 @@ from emberwatch.journal.records import IncidentState
 from emberwatch.journal.wording import counted, local_time
 
 PAGE_LENGTH = 30
-DECISIONS = {
+DECISIONS: dict[str, tuple[Callable[[Actions, str], str], str]] = {
     "acknowledge": (Actions.acknowledge, "Acknowledged."),
     "confirm": (Actions.confirm, "Confirmed, and added to your cases."),
     "false-alarm": (Actions.false_alarm, "Marked as a false alarm, and added to your cases."),

@@ -8,7 +8,7 @@ from emberwatch.console.choice import JUDGED, Choice
 from emberwatch.console.plot import plot_of
 from emberwatch.console.uploads import receive
 from emberwatch.console.visit import Lane, Visit, show
-from emberwatch.journal.pictures import Filter
+from emberwatch.journal.pictures import Filter, Order
 from emberwatch.verdicts import Verdict
 
 PAGE_LENGTH = 60
@@ -36,7 +36,7 @@ def _view(visit: Visit, choice: Choice, wanted: Filter) -> dict[str, object]:
     if choice.view == "positions" and choice.verdict is not Verdict.UNREADABLE:
         positions = pictures.places(wanted, MOST_MARKS)
         return {"plot": positions and plot_of(positions), "most_marks": MOST_MARKS}
-    order = "score" if choice.view == "score" else "newest"
+    order: Order = "score" if choice.view == "score" else "newest"
     return {"page": pictures.page(wanted, order, choice.after, PAGE_LENGTH)}
 
 
