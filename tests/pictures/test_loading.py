@@ -147,13 +147,13 @@ def test_camera_raw_is_refused_and_not_judged_by_its_thumbnail(raw):
     ("data", "cause", "unfinished"),
     [
         (b"", "empty", True),
-        (b"\xff\xd8", "start is missing", True),
+        (b"\xff\xd8", "not a JPEG, PNG", True),
         (bytes(5000), "start is missing", True),
         (b"<html><body>404 Not Found</body></html>", "not a JPEG, PNG", False),
         (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "not a JPEG, PNG", False),
         (b"\0\0\0\x0cJXL \r\n\x87\n" + bytes(20), "JPEG XL", False),
         (b"\0\0\0\x18ftypisom\0\0\0\0isommp42", "a video", False),
-        (b"\x89PNG\r\n\x1a\n" + b"junk" * 9, "damaged PNG", True),
+        (b"\x89PNG\r\n\x1a\n" + b"junk" * 9, "damaged or unsupported PNG", True),
     ],
     ids=range(8),
 )

@@ -18,7 +18,7 @@ app = typer.Typer()
 @app.command()
 def scan(
     paths: Annotated[
-        list[str], typer.Argument(metavar="PATH...", help="Pictures, videos and folders of them.")
+        list[str], typer.Argument(metavar="PATH", help="Pictures, videos and folders of them.")
     ],
     thorough: Annotated[
         bool,

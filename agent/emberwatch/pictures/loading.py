@@ -17,7 +17,7 @@ from emberwatch.pictures import limits
 from emberwatch.pictures.colour import to_srgb, with_plain_channels
 from emberwatch.pictures.completeness import check_complete
 from emberwatch.pictures.exif import place_of, taken_of, turn_of
-from emberwatch.pictures.formats import Format, format_of
+from emberwatch.pictures.formats import HEAD_BYTES, Format, format_of
 from emberwatch.pictures.gamuts import coded_profile
 from emberwatch.pictures.jpeg import without_fine_scans
 from emberwatch.pictures.opening import is_preview, open_image
@@ -90,16 +90,18 @@ def _opened(source: Path | bytes) -> Iterator[ImageFile]:
     # Decoders fail with SyntaxError, RuntimeError, KeyError, struct.error and more.
     except Exception as error:
         detail = " ".join(str(error).split())[:120] or type(error).__name__
-        raise UnreadablePicture(f"a cut-off or damaged {found} file ({detail})", True) from error
+        cause = f"a cut-off, damaged or unsupported {found} file ({detail})"
+        raise UnreadablePicture(cause, unfinished=True) from error
 
 
 def _recognise(data: bytes) -> Format:
     if found := format_of(data):
         return found
-    if len(data) < _LONGEST_SIGNATURE or not any(data[:_LONGEST_SIGNATURE]):
+    if not any(data[:HEAD_BYTES]):
         cause = "the file's start is missing" if data else "the file is empty"
         raise UnreadablePicture(cause, unfinished=True)
-    raise UnreadablePicture("not a JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP or GIF picture")
+    cause = "not a JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP or GIF picture"
+    raise UnreadablePicture(cause, unfinished=len(data) < _LONGEST_SIGNATURE)
 
 
 def _skip_previews(image: ImageFile) -> None:
