@@ -24,4 +24,6 @@ def haar(pixels: Pixels) -> Vector:
     return np.concatenate(parts, dtype=np.float32)
 
 
-EXTRACTOR = Extractor(name="HAAR", version="1", extract=haar, of_view=haar)
+EXTRACTOR = Extractor(
+    name="HAAR", version="1", extract=haar, of_view=haar, typical={"EU": 1.96, "CB": 13.6}
+)

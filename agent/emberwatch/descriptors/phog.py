@@ -59,4 +59,6 @@ def _gradients(pixels: Pixels) -> tuple[NDArray[np.float32], NDArray[np.float32]
     return np.sqrt(square), np.arctan2(y, x) / np.float32(2 * np.pi)
 
 
-EXTRACTOR = Extractor(name="PHOG", version="1", extract=phog, of_view=phog)
+EXTRACTOR = Extractor(
+    name="PHOG", version="1", extract=phog, of_view=phog, typical={"EU": 0.42, "CB": 5.8}
+)

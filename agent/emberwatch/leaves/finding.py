@@ -26,6 +26,8 @@ _SEARCH_SIDE = 160
 _SMALLEST_LEAF = 0.0015
 _SMALLEST_GROUND = 0.08
 _FEWEST_PIXELS = 50
+# The most contrast that paper shows in the shadow of a hand or phone.
+_SHADED_PAPER = 0.2
 # The least share of a leaf's surroundings that must be ground.
 _ENCLOSURE = 0.6
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
@@ -60,26 +62,31 @@ def _on_sheet(tones: Floats) -> _Sighting | None:
     seed = middle & (tones[0] >= np.quantile(tones[0][middle], 0.8))
     ground = Ground.grown_from(tones, seed)
     contrast = ground.contrast(tones)
-    paper = _parts_touching(contrast < GROUND_TOLERANCE, seed)
+    paper = _large_parts(contrast < _SHADED_PAPER)
     if paper.mean() < _SMALLEST_GROUND:
         return None
     sheet = _hull(paper)
-    sighting = _sighting(ground, contrast, sheet)
-    if sighting is None or sighting.enclosure < 0.85:
+    sighting = _sighting(tones, ground, contrast, sheet)
+    if sighting is None or sighting.enclosure < 0.75:
         return None
     return None if _is_part_of_a_pale_leaf(tones, sighting.mask, sheet) else sighting
 
 
 def _is_part_of_a_pale_leaf(tones: Floats, mask: Mask, sheet: Mask) -> bool:
     """A pale leaf on a dark ground also looks like a sheet, with its spots and bays as leaves."""
-    fills_frame = sheet[_border(sheet.shape)].mean() > 0.5
-    if not fills_frame and mask.sum() < 0.01 * sheet.sum():
+    if mask.sum() < 0.01 * sheet.sum() and not _is_sheet_of_paper(sheet):
         return True
     beyond = _grown(sheet, 3) & ~_grown(sheet, 1)
     if not (beyond.any() and (mask & _grown(~sheet, 1)).any()):
         return False
     change = np.median(tones[:, mask], axis=1) - np.median(tones[:, beyond], axis=1)
     return bool(np.linalg.norm(change) < 2 * GROUND_TOLERANCE)
+
+
+def _is_sheet_of_paper(mask: Mask) -> bool:
+    """A leaf fills at most 85% of the rectangle around it, unless it is a narrow blade."""
+    short, long = sorted(cv2.minAreaRect(cv2.findNonZero(mask.view(np.uint8)))[1])
+    return bool(mask.sum() > 0.88 * (short + 1) * (long + 1) and long < 2.4 * short)
 
 
 def _on_backdrop(tones: Floats) -> _Sighting | None:
@@ -89,20 +96,21 @@ def _on_backdrop(tones: Floats) -> _Sighting | None:
     contrast = ground.contrast(tones)
     if (contrast[border] < GROUND_TOLERANCE).mean() < _ENCLOSURE:
         return None
-    return _sighting(ground, contrast, np.ones_like(border))
+    sighting = _sighting(tones, ground, contrast, np.ones_like(border))
+    return None if sighting is None or _is_sheet_of_paper(sighting.mask) else sighting
 
 
-def _sighting(ground: Ground, contrast: Floats, within: Mask) -> _Sighting | None:
+def _sighting(tones: Floats, ground: Ground, contrast: Floats, within: Mask) -> _Sighting | None:
     """The main thing on the ground; its edge is half-way between the two."""
     edge = 1.5 * GROUND_TOLERANCE
-    mask = _main_thing(within & (contrast > edge), within)
+    mask = _main_thing(tones, within & (contrast > edge), within)
     if mask is not None:
         edge = _edge_contrast(ground, contrast[mask])
-        mask = _main_thing(within & (contrast > edge), within)
+        mask = _main_thing(tones, within & (contrast > edge), within)
     if mask is None:
         return None
     around = _grown(mask, 4) & ~_grown(mask, 1)
-    enclosure = float((within & (contrast < 0.75 * edge))[around].mean()) if around.any() else 0
+    enclosure = float((within & (contrast < 0.9 * edge))[around].mean()) if around.any() else 0
     return _Sighting(ground, mask, edge, enclosure) if enclosure >= _ENCLOSURE else None
 
 
@@ -112,20 +120,25 @@ def _edge_contrast(ground: Ground, leaf_contrasts: Floats) -> float:
     return float(np.clip(0.5 * np.quantile(leaf_contrasts, 0.6), GROUND_TOLERANCE, deep_shadow))
 
 
-def _main_thing(differs: Mask, within: Mask) -> Mask | None:
+def _main_thing(tones: Floats, differs: Mask, within: Mask) -> Mask | None:
     """The part that is large, central and clear of the sheet's edge, with its loose pieces."""
     count, labels = cv2.connectedComponents(_grown(differs, 1).view(np.uint8))
+    parts = labels[differs]
+
+    def total(values: NDArray[Any]) -> NDArray[Any]:
+        return np.bincount(parts, values[differs], count)
+
     rim = _grown(~within, 1) | _border(within.shape)
-    areas = np.bincount(labels[differs], minlength=count)
-    outlines = np.bincount(labels[differs & (_grown(~differs, 1) | rim)], minlength=count)
-    on_rim = np.bincount(labels[differs & rim], minlength=count) / np.maximum(outlines, 1)
-    central = np.bincount(labels[differs], _centrality(within.shape)[differs], count)
-    scores = central * np.clip(1 - 2.5 * on_rim, 0, 1) * (areas >= _SMALLEST_LEAF * differs.size)
+    areas, on_rim = total(differs), total(rim) / np.maximum(total(_grown(~differs, 1) | rim), 1)
+    scores = total(_centrality(within.shape)) * np.clip(1 - 2.5 * on_rim, 0, 1)
+    scores = scores * (areas >= _SMALLEST_LEAF * differs.size)
     if not scores.any():
         return None
-    # Leaflets and needles whose stalk is too thin to see are of a like size.
-    pieces = (scores >= 0.25 * scores.max()) & (on_rim == 0)
-    pieces[scores.argmax()] = True
+    # Leaflets whose stalk is too thin to see are alike in size and colour; a coin or label is not.
+    main = scores.argmax()
+    colours = np.array([total(tone) for tone in tones]).T / np.maximum(areas, 1)[:, None]
+    alike = np.linalg.norm((colours - colours[main]) * (0.5, 1, 1), axis=1) < 0.15
+    pieces = alike & (scores >= 0.25 * scores[main]) & (on_rim <= on_rim[main])
     return np.asarray(pieces[labels] & differs)
 
 
@@ -157,10 +170,10 @@ def _blemishes(mask: Mask, contrast: Floats) -> Mask:
     return np.asarray(blemish[inner])
 
 
-def _parts_touching(mask: Mask, seed: Mask) -> Mask:
-    count, labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
-    touches = np.bincount(labels[seed & mask], minlength=count) > 0.1 * seed.sum()
-    return np.asarray(touches[labels])
+def _large_parts(mask: Mask) -> Mask:
+    _, labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
+    areas = np.bincount(labels[mask], minlength=1)
+    return np.asarray((areas > 0.15 * areas.max())[labels])
 
 
 def _hull(mask: Mask) -> Mask:

@@ -7,7 +7,7 @@ from PIL import Image, ImageOps
 
 from emberwatch.descriptors.extractor import Vector
 from emberwatch.descriptors.registry import get_extractor
-from emberwatch.leaves.embedding import embed
+from emberwatch.leaves.embedding import embed_leaf, embed_scene
 from emberwatch.leaves.methods import Method
 from emberwatch.pictures.picture import VIEW_SIDE
 from emberwatch.verdicts import Box
@@ -28,12 +28,13 @@ class Recipe:
     gamma: float
 
 
+_SUBJECT, _SHAPE = 1152, (480, 102, 64)
 RECIPES = {
     # PHOG, HAAR.
-    Method.PAPER: Recipe(1, 256, (315, 75), (0.3, 0.15), cost=8, gamma=2),
-    # Appearance, texture, lobes, margin, proportions.
+    Method.PAPER: Recipe(1, 256, (315, 75), (0.42, 0.17), cost=8, gamma=2),
+    # Appearance, texture, subject; then the shape's lobes, margin and proportions.
     Method.BEST: Recipe(
-        1, 720, (1920, 464, 480, 102, 64), (1, 0.7, 0.4, 0.4, 0.3), cost=100, gamma=0.1
+        1, 720, (1152, 464, _SUBJECT, *_SHAPE), (1, 0.8, 1.5, 0.5, 0.5, 0.15), cost=100, gamma=0.3
     ),
 }
 _PAPER_SIDE = 256
@@ -42,7 +43,7 @@ _LARGEST_SIDE = 1024
 
 @dataclass(frozen=True)
 class Reading:
-    """`box` is None unless a leaf was cut out; the numbers for its outline are then NaN."""
+    """A cut-out leaf has a `box` and no subject; a whole photo no shape. What is missing is NaN."""
 
     vector: Vector
     box: Box | None = None
@@ -70,16 +71,18 @@ def _read_cut_out(image: Image.Image) -> Reading | None:
     if cover is None:
         return None
     leaf = PosedLeaf.cut_from(pixels, cover)
-    groups = *embed(leaf.upright(VIEW_SIDE)), *shape_of(leaf)
+    groups = embed_leaf(leaf.upright(VIEW_SIDE)), _missing(_SUBJECT), *shape_of(leaf)
     return Reading(np.concatenate(groups, dtype=np.float32), leaf.box)
 
 
 def _read_whole(image: Image.Image) -> Reading:
-
     middle = ImageOps.fit(image, (VIEW_SIDE, VIEW_SIDE), Image.Resampling.BILINEAR)
-    seen = np.concatenate(embed(np.asarray(middle)))
-    missing = sum(RECIPES[Method.BEST].lengths) - len(seen)
-    return Reading(np.pad(seen, (0, missing), constant_values=np.nan))
+    groups = *embed_scene(np.asarray(middle)), _missing(sum(_SHAPE))
+    return Reading(np.concatenate(groups, dtype=np.float32))
+
+
+def _missing(length: int) -> Vector:
+    return np.full(length, np.nan)
 
 
 def _within(image: Image.Image, side: int) -> Image.Image:

@@ -19,6 +19,16 @@ _RIDGE = 2e-5
 
 
 @dataclass(frozen=True)
+class Examples:
+    """Rows of vectors. The first `pictures` are the pictures'; any more, their mirror images'."""
+
+    method: Method
+    vectors: Array
+    labels: Array
+    pictures: int
+
+
+@dataclass(frozen=True)
 class Fold:
     """Pictures held out, and the space that was fitted without them."""
 
@@ -94,27 +104,35 @@ def machine_of(svc: SVC) -> Machine:
     )
 
 
-def deal_folds(vectors: Array, labels: Array, method: Method) -> list[Fold]:
+def deal_folds(examples: Examples) -> list[Fold]:
+    """A mirror image is held out with its picture."""
+    vectors, labels, method = examples.vectors, examples.labels, examples.method
+    numbers = _fold_numbers(labels[: examples.pictures])
+    masks = [
+        np.resize(numbers == number, len(labels)) for number in np.unique(numbers[numbers >= 0])
+    ]
+    spaces = [fit_space(vectors[~held], labels[~held], method) for held in masks]
+    return [Fold(held, s, s.points(vectors)) for held, s in zip(masks, spaces, strict=True)]
+
+
+def _fold_numbers(labels: Array) -> Array:
     """Each species is cut in runs, since neighbours by name are often shots of one leaf.
 
-    A species' only picture is never held out.
+    A species' only picture gets -1, and is never held out.
     """
     numbers = np.full(len(labels), -1)
     for label in np.flatnonzero(np.bincount(labels) > 1):
         own = np.flatnonzero(labels == label)
         numbers[own] = (np.arange(len(own)) * FOLDS // len(own) + label) % FOLDS
-    masks = [numbers == number for number in np.unique(numbers[numbers >= 0])]
-    spaces = [fit_space(vectors[~held], labels[~held], method) for held in masks]
-    return [Fold(held, s, s.points(vectors)) for held, s in zip(masks, spaces, strict=True)]
+    return numbers
 
 
-def try_settings(
-    folds: Sequence[Fold], vectors: Array, labels: Array, cost: float, gamma: float
-) -> Trial:
+def try_settings(folds: Sequence[Fold], examples: Examples, cost: float, gamma: float) -> Trial:
+    vectors, labels = examples.vectors, examples.labels
     correct, margins, strangeness = [], [], []
     for fold in folds:
         machine = fit_machine(fold.points[~fold.held], labels[~fold.held], cost, gamma)
-        for index in np.flatnonzero(fold.held):
+        for index in np.flatnonzero(fold.held[: examples.pictures]):
             decisions, truth = machine.decisions(fold.points[index]), labels[index]
             correct.append(decisions.min(axis=1).argmax() == truth)
             margins.append(np.delete(decisions[truth], truth))

@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
+from PIL import ImageOps
+
 from emberwatch.leaves.methods import Method
 from emberwatch.leaves.reading import RECIPES, Reading, read_leaf
 from emberwatch.pictures.crew import usable_cores
@@ -26,6 +28,8 @@ class Specimen:
     species: str
     reading: Reading
     place: Place | None
+    # Of the mirror image: the paper's features, unlike the best's, change with the light's side.
+    mirrored: Reading | None = None
 
 
 @dataclass(frozen=True)
@@ -80,4 +84,6 @@ def _specimen(job: tuple[str, Path], method: Method, cut_out: bool) -> Specimen 
         picture = load_picture(path, RECIPES[method].at_least)
     except UnreadablePicture as error:
         return str(error)
-    return Specimen(path, species, read_leaf(picture.image, method, cut_out), picture.place)
+    images = [picture.image] + ([ImageOps.mirror(picture.image)] if method is Method.PAPER else [])
+    reading, *mirrored = (read_leaf(image, method, cut_out) for image in images)
+    return Specimen(path, species, reading, picture.place, *mirrored)

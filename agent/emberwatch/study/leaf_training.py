@@ -12,12 +12,12 @@ from emberwatch.leaves.methods import Method
 from emberwatch.leaves.model import LeafModel
 from emberwatch.leaves.places import Ranges
 from emberwatch.leaves.reading import RECIPES
-from emberwatch.leaves.svm import Array
 from emberwatch.study import leaf_fitting as fitting
 from emberwatch.study.extra import Progress, StudyError, silent
 from emberwatch.study.leaf_pictures import (
     Collection,
     FilesBySpecies,
+    Specimen,
     read_collection,
     species_files,
 )
@@ -26,6 +26,8 @@ from emberwatch.study.leaf_pictures import (
 MAX_SPECIES = 500
 # Multiples of the cost and of gamma that a search tries; of equals, the earlier wins.
 _GRID = tuple(product((1, 8, 1 / 8), (1, 1 / 4, 4, 1 / 16)))
+# Sky or bark passes for a plain ground in about a third of the photos taken on a tree.
+_MOSTLY_FOUND = 0.65
 # The share of known leaves that each measure of strangeness lets pass.
 _FAMILIAR_SHARE = 0.97
 
@@ -88,7 +90,7 @@ def train_on(files: FilesBySpecies, options: Options, progress: Progress = silen
     method = Method(options.method)
     collection = read_collection(files, method, True, progress)
     found = sum(specimen.reading.box is not None for specimen in collection.specimens)
-    cuts_out = found > len(collection.specimens) / 2
+    cuts_out = found > _MOSTLY_FOUND * len(collection.specimens)
     if found and not cuts_out:
         # Photos taken on the tree: cutting out only some would set those apart from their kind.
         collection = read_collection(files, method, False, progress)
@@ -99,32 +101,40 @@ def train_on(files: FilesBySpecies, options: Options, progress: Progress = silen
 
 def fit(collection: Collection, options: Options, cuts_out: bool, progress: Progress) -> Training:
     specimens, method = collection.specimens, options.method
-    numbers = {name: n for n, name in enumerate(dict.fromkeys(s.species for s in specimens))}
-    labels = np.array([numbers[specimen.species] for specimen in specimens])
-    vectors = np.stack([specimen.reading.vector for specimen in specimens])
-    trial = _best_trial(vectors, labels, options, progress)
-    space = fitting.fit_space(vectors, labels, method)
-    machine = fitting.fit_machine(space.points(vectors), labels, trial.cost, trial.gamma)
+    species = tuple(dict.fromkeys(specimen.species for specimen in specimens))
+    examples = _examples(specimens, species, method)
+    trial = _best_trial(examples, options, progress)
+    space = fitting.fit_space(examples.vectors, examples.labels, method)
+    points = space.points(examples.vectors)
+    machine = fitting.fit_machine(points, examples.labels, trial.cost, trial.gamma)
+    places = [specimen.place if method is Method.BEST else None for specimen in specimens]
     model = LeafModel(
         method,
-        tuple(numbers),
+        species,
         cuts_out,
         space,
         replace(machine, slope=fitting.fit_slope(trial.margins)),
-        Ranges.of(labels, [s.place if method is Method.BEST else None for s in specimens]),
+        Ranges.of(examples.labels[: len(places)], places),
         np.quantile(trial.strangeness, _FAMILIAR_SHARE, axis=0),
     )
     return Training(model, collection, trial)
 
 
-def _best_trial(
-    vectors: Array, labels: Array, options: Options, progress: Progress
-) -> fitting.Trial:
+def _examples(
+    specimens: list[Specimen], species: tuple[str, ...], method: Method
+) -> fitting.Examples:
+    readings = [s.reading for s in specimens] + [s.mirrored for s in specimens if s.mirrored]
+    labels = np.resize([species.index(specimen.species) for specimen in specimens], len(readings))
+    vectors = np.stack([reading.vector for reading in readings])
+    return fitting.Examples(method, vectors, labels, len(specimens))
+
+
+def _best_trial(examples: fitting.Examples, options: Options, progress: Progress) -> fitting.Trial:
     candidates, trials = options.candidates(), []
     progress("Cross-validating", 0, len(candidates))
-    folds = fitting.deal_folds(vectors, labels, options.method)
+    folds = fitting.deal_folds(examples)
     for cost, gamma in candidates:
-        trials.append(fitting.try_settings(folds, vectors, labels, cost, gamma))
+        trials.append(fitting.try_settings(folds, examples, cost, gamma))
         progress("Cross-validating", len(trials), len(candidates))
     return max(trials, key=lambda trial: int(trial.correct.sum()))
 
