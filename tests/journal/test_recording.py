@@ -171,3 +171,11 @@ def test_judging_a_file_again_erases_no_evidence(journal):
     fire = journal.record(photo(name="a.jpg"))
     journal.record(photo(CLEAR, name="a.jpg"))
     assert [each.verdict for each in journal.incidents.pictures(fire.incident)] == [FIRE]
+
+
+def test_the_ledger_is_read_in_pages_whatever_the_names(journal, monkeypatch):
+    monkeypatch.setattr("emberwatch.journal.files.NAMES_PER_READ", 2)
+    names = ["a", "B", "10", "9", "火", "\udcff", "a\udcfe", "z\udcfd"]
+    for name in names:
+        journal.record(photo(CLEAR, name=name))
+    assert sorted(name for name, _ in journal.files.each_known(FOLDER, FOLDER)) == sorted(names)

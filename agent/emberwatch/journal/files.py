@@ -1,14 +1,18 @@
 """The ledger of files already judged, against which folders are scanned."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from emberwatch.journal.records import FileFacts, SeenPicture
-from emberwatch.journal.rows import Connection, marks, picture_of
+from emberwatch.journal.rows import Connection, Row, marks, picture_of
 from emberwatch.journal.store import Store
 
 SECOND_LOOK = "second look"
 MOST_TWINS = 20
+NAMES_PER_READ = 1000
+
+# A file's size and `mtime_ns`.
+Stamp = tuple[int, int]
 
 _AT_PATH = "files.source = ? AND folder = ? AND name = ?"
 PICTURE_AT_PATH = f"SELECT pictures.* FROM files JOIN pictures ON id = picture WHERE {_AT_PATH}"
@@ -27,19 +31,27 @@ class Files:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def known(
-        self, source: str, folder: str, verdicts: Collection[str] = ()
-    ) -> dict[str, tuple[int, int]]:
-        """Size and `mtime_ns` by name, of the files judged in one folder, not below it.
+    def known(self, source: str, folder: str, verdicts: Collection[str] = ()) -> dict[str, Stamp]:
+        """By name, the files judged in one folder, not below it.
 
         With `verdicts`, which may hold "leaf", only the files that were given one of them.
         """
+        return dict(self.each_known(source, folder, verdicts))
+
+    def each_known(
+        self, source: str, folder: str, verdicts: Collection[str] = ()
+    ) -> Iterator[tuple[str, Stamp]]:
+        """Like `known`, but it holds only a few in memory at a time."""
         sql = "SELECT name, size, mtime_ns FROM files WHERE source = ? AND folder = ?"
         sql += f" AND verdict IN ({marks(verdicts)})" if verdicts else ""
+        values = (source, folder, *verdicts)
         # The stand-in first: its rows may move to the file between the two reads.
-        unsaved = self._store.unsaved(sql, source, folder, *verdicts)
-        rows = self._store.history(sql, source, folder, *verdicts) + unsaved
-        return {row["name"]: (row["size"], row["mtime_ns"]) for row in rows}
+        unsaved = dict(map(_stamped, self._store.unsaved(sql, *values)))
+        yield from unsaved.items()
+        page, after = f"{sql} AND name > ? ORDER BY name LIMIT {NAMES_PER_READ}", ""
+        while rows := self._store.history(page, *values, after):
+            yield from (_stamped(row) for row in rows if row["name"] not in unsaved)
+            after = rows[-1]["name"]
 
     def entry(self, source: str, path: str) -> SeenPicture | None:
         """The picture last recorded from this path, unless it has been pruned."""
@@ -92,3 +104,7 @@ class Files:
     def skip_second_look(self, picture: int) -> None:
         """Its file is gone or has changed."""
         self._store.write(Connection.update, "pictures", picture, awaits=None)
+
+
+def _stamped(row: Row) -> tuple[str, Stamp]:
+    return row["name"], (row["size"], row["mtime_ns"])
