@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from emberwatch.cases.files import replacing
 from emberwatch.errors import EmberwatchError
 from emberwatch.journal.journal import Journal
 from emberwatch.journal.records import Incident, NotInJournal
@@ -26,14 +27,11 @@ def save(content: bytes, path: Path, replace: bool = False) -> None:
         raise NotSaved(f"{path} is a folder: name a file in it")
     if path.exists() and not replace:
         raise NotSaved(f"{path} exists already: choose another name, or add --force")
-    draft = path.with_name(f".{path.name}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(content)
-        draft.replace(path)
+        with replacing(path) as file:
+            file.write(content)
     except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
         raise NotSaved(f"{path} cannot be written: {error.strerror}") from None
 
 
