@@ -162,6 +162,7 @@ class RtspCamera:
         self._settings = folder / f"mediamtx-{self.port}.yml"
         values = {"port": self.port, "login": login, "user": USER, "password": RTSP_PASSWORD}
         self._settings.write_text(MEDIAMTX_SETTINGS.format(**values))
+        self.name = f"rtsp://127.0.0.1:{self.port}/live"
         self.processes = []
 
     def url(self, password=RTSP_PASSWORD):
@@ -171,9 +172,8 @@ class RtspCamera:
         feed = [program("ffmpeg"), "-re", "-stream_loop", "-1", "-i", self.clip, "-c", "copy"]
         self._run(program("mediamtx"), self._settings)
         self._wait_for_port()
-        self._run(
-            *feed, "-f", "rtsp", "-rtsp_transport", "tcp", f"rtsp://127.0.0.1:{self.port}/live"
-        )
+        self.fed_since = time.monotonic()
+        self._run(*feed, "-f", "rtsp", "-rtsp_transport", "tcp", self.name)
         return self
 
     def stop(self):

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 WAIT_SECONDS = 1.0
 # Longer than the child's own timeouts and pauses, so that only a real hang reaches it.
-HANG_SECONDS = 40
+HANG_SECONDS = 60
 CAPS = Caps(seconds=15)
 
 

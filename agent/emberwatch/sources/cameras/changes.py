@@ -79,7 +79,8 @@ class ChangeMap:
 def _steps(a: Pixels, b: Pixels) -> Pixels:
     """Each pixel's largest difference in any colour."""
     steps = np.maximum(a, b) - np.minimum(a, b)
-    return np.maximum(np.maximum(steps[..., 0], steps[..., 1]), steps[..., 2])
+    largest: Pixels = np.maximum(np.maximum(steps[..., 0], steps[..., 1]), steps[..., 2])
+    return largest
 
 
 def _per_cell(flags: NDArray[np.bool_]) -> NDArray[np.intp]:

@@ -16,6 +16,8 @@ from emberwatch.sources.cameras.frames import SAMPLE_SECONDS, CaptureError, Pixe
 from emberwatch.sources.source import State
 
 TIMEOUT_SECONDS = 10
+# No picture can be decoded before a key frame, and some cameras send few.
+KEY_FRAME_SECONDS = 30
 MAX_LAG_SECONDS = 10.0
 MAX_MEGAPIXELS = 36
 # A damaged stretch fails frame by frame, and the video may go on after it.
@@ -80,7 +82,8 @@ def file_shots(address: Address) -> Iterator[Shot]:
     try:
         # Python opens it, since OpenCV takes only UTF-8 names and sees patterns in them.
         with Path(address.target).open("rb") as file:
-            opening = cv2.VideoCapture(file, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+            stream = cast(cv2.IStreamReader, file)
+            opening = cv2.VideoCapture(stream, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
             with _opened(opening, "it is not a video in a known format") as video:
                 yield from _sampled(video, _whole_timeline(video))
     except OSError as error:
@@ -116,8 +119,8 @@ def _opened_stream(address: Address) -> Iterator[cv2.VideoCapture]:
     os.environ["OPENCV_FFMPEG_CAPTURE_OPTIONS"] = STREAM_OPTIONS
     os.environ.pop("http_proxy", None)
     ffmpeg_log.forget()
-    timeout = 1000 * TIMEOUT_SECONDS
-    options = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, timeout, cv2.CAP_PROP_READ_TIMEOUT_MSEC, timeout]
+    options = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 1000 * TIMEOUT_SECONDS]
+    options += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, 1000 * KEY_FRAME_SECONDS]
     # Each further decoding thread would hold back one frame.
     options += [cv2.CAP_PROP_N_THREADS, 1]
     opening = cv2.VideoCapture(address.url_with_login, cv2.CAP_FFMPEG, options)

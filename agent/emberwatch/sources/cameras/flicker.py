@@ -58,7 +58,7 @@ class RecentFrames:
         if verdict is Verdict.SMOKE:
             return _smoke_change(now, known) < LEAST_SHARE
         light = _light(now)
-        return (light & (_excess(now, known) > FLAME_STEP)).sum() < LEAST_SHARE * light.sum()
+        return bool((_excess(now, known)[light] > FLAME_STEP).mean() < LEAST_SHARE)
 
 
 def _smoke_change(now: Patch, earlier: Patch) -> float:
@@ -67,11 +67,11 @@ def _smoke_change(now: Patch, earlier: Patch) -> float:
 
 def _flame_change(now: Patch, earlier: Patch) -> float:
     light = _light(np.maximum(now, earlier))
-    return float((light & (np.abs(_excess(now, earlier)) > FLAME_STEP)).sum() / light.sum())
+    return float((np.abs(_excess(now, earlier)[light]) > FLAME_STEP).mean())
 
 
 def _light(patch: Patch) -> NDArray[np.bool_]:
-    return patch >= 0.5 * patch.max()
+    return patch >= 0.5 * float(patch.max())
 
 
 def _excess(now: Patch, earlier: Patch) -> Patch:

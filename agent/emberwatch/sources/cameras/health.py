@@ -18,6 +18,7 @@ CAPTION_SHARE = 0.125
 # In grey levels: how far a spot has to stand out from its surroundings to be a detail.
 LEAST_DETAIL = 6
 BLACK_LEVEL = 32
+LEAST_NOISY_SHARE = 0.08
 
 OK = Health(State.OK)
 BLACK = Health(State.BLACK, "its picture is black")
@@ -56,23 +57,33 @@ class Eyesight:
 
 
 class _Freeze:
-    """A live sensor's noise makes each frame of a still scene new. A frozen one repeats exactly."""
+    """A live sensor's noise makes each frame of a still scene new. A frozen one repeats."""
 
     def __init__(self) -> None:
         # Several, since a stuck picture that is encoded again and again cycles through a few.
-        self._prints: deque[int] = deque(maxlen=8)
+        self._seen: deque[Pixels] = deque(maxlen=8)
         self._gaps: deque[float] = deque(maxlen=4)
         self._fresh_at = 0.0
 
     def see(self, frame: Frame) -> bool:
-        fingerprint = hash(frame.preview.tobytes())
-        if fingerprint not in self._prints:
-            self._gaps.append(frame.time - self._fresh_at if self._prints else 0.0)
-            self._prints.append(fingerprint)
+        green = frame.preview[..., 1].copy()
+        if not any(_repeats(green, earlier) for earlier in reversed(self._seen)):
+            self._gaps.append(frame.time - self._fresh_at if self._seen else 0.0)
+            self._seen.append(green)
             self._fresh_at = frame.time
         # A snapshot that is renewed once a minute is reported once, not every minute.
         patience = min(max(FROZEN_SECONDS, 2 * max(self._gaps)), LONGEST_FROZEN_SECONDS)
         return frame.time - self._fresh_at >= patience
+
+
+def _repeats(now: Pixels, earlier: Pixels) -> bool:
+    """But for the traces that an encoder leaves. Black and white pixels cannot show noise."""
+    if now.shape != earlier.shape:
+        return False
+    shaded = np.count_nonzero((now > 8) & (now < 248))
+    if np.count_nonzero(now != earlier) > LEAST_NOISY_SHARE * shaded:
+        return False
+    return bool((np.maximum(now, earlier) - np.minimum(now, earlier)).max() < LEAST_DETAIL)
 
 
 def blankness(preview: Pixels) -> Health:

@@ -48,7 +48,7 @@ class Lookout:
     ) -> None:
         self._looks = Looks(detector, sensitivity, masks)
         self._masks = masks
-        self._preview: Pixels | None = None
+        self._preview: Pixels = np.empty(0, np.uint8)
         self._count = 0
         self._suspects: list[Suspect] = []
         # The newest frame that was judged, without its masks.
@@ -60,7 +60,7 @@ class Lookout:
 
     def see(self, frame: Frame) -> Judgement | None:
         """An alarm that this frame bears out, or a clear view; None if skipped or undecided."""
-        if self._preview is None or self._preview.shape != frame.preview.shape:
+        if self._preview.shape != frame.preview.shape:
             self._start_afresh(frame)
         if not self._is_due(frame):
             return None

@@ -30,7 +30,7 @@ HTTP_CAUSES = {
     403: "it refused access",
     404: "it has no picture at this path",
 }
-NETWORK_CAUSES = {
+NETWORK_CAUSES: dict[type, str] = {
     ConnectionRefusedError: "it refused the connection",
     TimeoutError: "it does not answer",
     socket.gaierror: "its host name is not known",
