@@ -98,6 +98,19 @@ class RunningAgent(Events):
         agent = psutil.Process(self.process.pid)
         return [agent, *agent.children(recursive=True)]
 
+    def megabytes(self):
+        return self._total(lambda process: process.memory_info().rss) / 1e6
+
+    def cpu_seconds(self):
+        return self._total(lambda process: sum(process.cpu_times()[:2]))
+
+    def _total(self, measure):
+        total = 0
+        for process in self.family():
+            with suppress(psutil.NoSuchProcess):
+                total += measure(process)
+        return total
+
     def stop(self):
         """Ask it to end, and return its exit code."""
         self.process.terminate()

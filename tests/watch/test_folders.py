@@ -118,7 +118,7 @@ def test_overwriting_is_noticed_in_a_large_folder(watch, inbox, monkeypatch, by_
     monkeypatch.setattr(tree, "SMALL_DIRECTORY", 0)
     monkeypatch.setattr(tree, "RECENT_FILES", 0)
     if by_rename:
-        monkeypatch.setattr(surveyor.Surveyor, "_sweep_on", lambda self: None)
+        monkeypatch.setattr(surveyor.Surveyor, "_sweep_on", lambda *_: None)
     path = put(inbox / "latest.jpg", "plain")
     watching = started(watch, inbox)
     watching.wait_for("picture")

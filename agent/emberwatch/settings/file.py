@@ -14,7 +14,7 @@ from emberwatch.settings import schema
 from emberwatch.settings.schema import FORMAT_VERSION, FolderMode, Settings, SettingsError
 from emberwatch.verdicts import Sensitivity
 
-CHOICES = {"sensitivity": list(Sensitivity), "mode": list(FolderMode)}
+CHOICES: dict[str, list[str]] = {"sensitivity": list(Sensitivity), "mode": list(FolderMode)}
 
 # Comments and strings are matched whole, so that nothing inside one is taken for a path.
 _TOKEN = re.compile(

@@ -23,7 +23,7 @@ from emberwatch.sources.source import Glimpse, Health, Source, State
 from emberwatch.watch import presence
 from emberwatch.watch.chores import Chores
 from emberwatch.watch.events import EventHandler
-from emberwatch.watch.judges import FireJudge, LeafJudge
+from emberwatch.watch.judges import FireJudge, LeafJudge, warm_up
 from emberwatch.watch.logs import logging_to
 from emberwatch.watch.machine import (
     GapFinder,
@@ -178,6 +178,8 @@ class Agent:
         plan = plan_sources(self._arguments, settings, self.home)
         self._roster.retire(plan)
         self._reporter.follow(plan)
+        if any(planned.kind == "folder" for planned in plan.values()):
+            threading.Thread(target=warm_up, args=[self.decoder], daemon=True).start()
         self._insomnia.set(settings.keep_awake and bool(plan))
 
     def _build(self, planned: Planned) -> Source:

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from PIL import Image
+
+from emberwatch.errors import EmberwatchError
 from emberwatch.journal.rows import LEAF
 from emberwatch.pictures.files import Kind
+from emberwatch.pictures.isolated import IsolatedDecoder
 from emberwatch.sources.folders.inbox import Lane
 from emberwatch.sources.folders.roles import Finding
 from emberwatch.verdicts import Judgement, Sensitivity, Verdict
@@ -18,6 +24,14 @@ if TYPE_CHECKING:
     from emberwatch.leaves.identifier import LeafIdentifier
 
 SPECIES_KEPT = 5
+
+
+def warm_up(decoder: IsolatedDecoder) -> None:
+    """Start the decoder's process now, so that the first fire does not wait for it."""
+    Image.new("RGB", (8, 8)).save(blank := io.BytesIO(), "JPEG")
+    # If it cannot start, the first picture will say so.
+    with suppress(EmberwatchError):
+        decoder.load_picture(blank.getvalue())
 
 
 @dataclass(frozen=True)

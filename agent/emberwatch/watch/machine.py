@@ -9,6 +9,7 @@ import time
 from functools import cache
 from pathlib import Path
 
+from emberwatch.journal.clock import steady_time
 from emberwatch.journal.wording import spoken_time
 from emberwatch.sources.source import Health, State
 
@@ -55,22 +56,13 @@ class GapFinder:
     """Finds the times when this process did not run. Setting the clock is not one."""
 
     def __init__(self) -> None:
-        self._last = _seconds_with_sleep()
+        self._last = steady_time()
 
     def gap(self) -> Health | None:
         """Call every few seconds, from a thread that does nothing slow."""
-        earlier, self._last = self._last, _seconds_with_sleep()
+        earlier, self._last = self._last, steady_time()
         length = self._last - earlier
         return gap_health(State.ASLEEP, time.time() - length) if length > GAP_SECONDS else None
-
-
-def _seconds_with_sleep() -> float:
-    """Python's monotonic clock stands still in sleep, except on Windows."""
-    if sys.platform == "linux":
-        return time.clock_gettime(time.CLOCK_BOOTTIME)
-    if sys.platform == "darwin":
-        return time.clock_gettime(time.CLOCK_MONOTONIC)
-    return time.monotonic()
 
 
 class Insomnia:

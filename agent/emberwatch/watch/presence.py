@@ -30,7 +30,7 @@ def claim(home: Path) -> BaseFileLock:
 
 def is_running(home: Path) -> bool:
     """Whether an agent holds this home, well or not."""
-    if not home.is_dir():
+    if not (home / "agent.lock").exists():
         return False
     try:
         # Two callers at once must not take each other for the agent.

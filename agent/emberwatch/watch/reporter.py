@@ -57,7 +57,7 @@ class Reporter:
 
     def record(self, sighting: Sighting, second_look: bool = False) -> int:
         """A second look has an event only if it finds what the first did not."""
-        judgement, path = sighting.judgement, sighting.file and sighting.file.path
+        judgement, path = sighting.judgement, sighting.file.path if sighting.file else None
         if second_look and not judgement.verdict.alarms:
             return self.journal.record(sighting).picture
         stage = "done" if second_look else "pending" if judgement.wants_second_look else None

@@ -17,6 +17,7 @@ SHORT_QUEUE = 10
 CROWD, CROWD_SECONDS = 100, 1.0
 # A new picture that takes longer than this lets a second reader take the next.
 SLOW_SECONDS = 0.5
+IN_HAND_SECONDS = 0.05
 
 
 class Lane(Enum):
@@ -51,7 +52,7 @@ class Inbox:
         self._delayed: dict[str, Arrival] = {}
         self._due: list[tuple[float, int, Arrival]] = []
         self._order = count()
-        self._taken: dict[int, tuple[Lane, float]] = {}
+        self._taken: dict[int, tuple[Arrival, float]] = {}
         self._paused = self.closed = False
 
     def __len__(self) -> int:
@@ -80,10 +81,13 @@ class Inbox:
                 self._changed.notify_all()
             while not self.closed:
                 self._release_due()
-                if self._is_turn_of(lane):
-                    self._taken[threading.get_ident()] = lane, time.monotonic()
-                    return self._pop(lane)
-                self._changed.wait(self._time_to_wait(lane))
+                if not self._is_turn_of(lane):
+                    self._changed.wait(self._time_to_wait(lane))
+                elif self._is_in_hand(arrival := self._pop(lane)):
+                    self.put_back(arrival, IN_HAND_SECONDS)
+                else:
+                    self._taken[threading.get_ident()] = arrival, time.monotonic()
+                    return arrival
         return None
 
     def holds(self, lane: Lane) -> bool:
@@ -122,15 +126,21 @@ class Inbox:
             return False
         if lane is Lane.FRESH:
             return not self._is_moving(Lane.FRESH)
-        if self._is_moving(Lane.FRESH) or self.holds(Lane.FRESH):
-            return lane is Lane.VIDEO
+        ahead = [] if lane is Lane.VIDEO else [Lane.FRESH]
         if lane is Lane.SECOND_LOOK and next(reversed(queue.values())).backlog:
-            return not self.holds(Lane.BACKLOG)
-        return True
+            ahead.append(Lane.BACKLOG)
+        return not any(self.holds(other) or self._is_moving(other) for other in ahead)
 
     def _is_moving(self, lane: Lane) -> bool:
         since = time.monotonic() - SLOW_SECONDS
-        return any(taken is lane and start > since for taken, start in self._taken.values())
+        return any(each.lane is lane and start > since for each, start in self._taken.values())
+
+    def _is_in_hand(self, arrival: Arrival) -> bool:
+        """Two first looks at one file at the same time would record it twice."""
+        firsts = [
+            each for each, _ in self._taken.values() if each.lane in (Lane.FRESH, Lane.BACKLOG)
+        ]
+        return any(each.path == arrival.path for each in firsts)
 
     def _time_to_wait(self, lane: Lane) -> float | None:
         waits = [self._due[0][0] - time.monotonic()] if self._due else []

@@ -1,6 +1,7 @@
 """Between the tree and the inbox: which changes need judging, and when a file has settled."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -36,7 +37,7 @@ class Intake:
         self._settling: dict[str, _Settling] = {}
         self._departed: dict[str, tuple[float, int | None]] = {}
 
-    def judged(self, directory: str) -> dict[str, tuple[int, int]]:
+    def judged(self, directory: str) -> Iterable[tuple[str, tuple[int, int]]]:
         return self._ledger.judged_in(directory)
 
     def found(self, path: str, stamp: Stamp, mark: int, judged: bool) -> None:

@@ -5,7 +5,7 @@ import logging
 import threading
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -39,6 +39,7 @@ class Reader:
     inbox: Inbox
     patience: Patience
     unsee: Callable[[str], None]
+    _restless: set[str] = field(default_factory=set)
 
     def serve(self, lane: Lane) -> None:
         """Judge a lane's files until the inbox closes."""
@@ -114,7 +115,7 @@ class Reader:
             return self._retry(arrival, failure)
         finding = self._judged(arrival)
         judgement = finding.judgement
-        if not judgement.verdict.alarms and self._has_changed(file):
+        if self._is_outdated(file, judgement):
             return self.unsee(file.path)
         if judgement.verdict is Verdict.UNREADABLE:
             return self._fail(arrival, file, judgement)
@@ -140,6 +141,17 @@ class Reader:
         turn = nullcontext() if lane is Lane.FRESH else _BACKGROUND
         with turn, self.patience.waiting(NO_VERDICT):
             return self.judge.judge(path, lane)
+
+    def _is_outdated(self, file: FileFacts, judgement: Judgement) -> bool:
+        """A file that changed meanwhile is judged anew, unless it does so time after time."""
+        if not self._has_changed(file):
+            self._restless.discard(file.path)
+            return False
+        if judgement.verdict is Verdict.UNREADABLE:
+            return True
+        first_time = file.path not in self._restless
+        self._restless.add(file.path)
+        return first_time
 
     def _has_changed(self, file: FileFacts) -> bool:
         with self.patience.waiting(NO_ANSWER), suppress(FileNotFoundError):

@@ -15,7 +15,7 @@ from emberwatch.sources.folders.tree import Steps, Tree
 from emberwatch.sources.source import Health, State
 
 # Surveys are spaced to take this share of a core, within these bounds.
-CPU_SHARE = 0.004
+CPU_SHARE = 0.005
 SHORTEST_REST, LONGEST_REST = 1.0, 3.0
 # The sweep goes on in batches, until it has had its share or a slow network has held it too long.
 SWEEP_BATCH = 500
@@ -78,22 +78,23 @@ class Surveyor:
         self._hints.stop()
 
     def _find_changes(self) -> None:
+        cpu_until = time.thread_time() + CPU_SHARE * LONGEST_REST
         self._hints.keep_listening(self._root.replaced)
         while self._unseen:
             self._tree.unsee(self._unseen.popleft())
             self._patience.renew()
         self._run(self._tree.survey())
         self._intake.release_backlog()
-        self._sweep_on()
+        self._sweep_on(cpu_until)
         self._intake.forget_departed()
 
-    def _sweep_on(self) -> None:
-        cpu_until = time.thread_time() + CPU_SHARE * LONGEST_REST
+    def _sweep_on(self, cpu_until: float) -> None:
         until = time.monotonic() + SWEEP_SECONDS
         self._sweep = self._sweep or self._tree.sweep()
-        while self._sweep and time.thread_time() < cpu_until and time.monotonic() < until:
-            if self._run(islice(self._sweep, SWEEP_BATCH)) < SWEEP_BATCH:
-                self._sweep = None
+        while self._run(islice(self._sweep, SWEEP_BATCH)) == SWEEP_BATCH:
+            if time.thread_time() > cpu_until or time.monotonic() > until:
+                return
+        self._sweep = None
 
     def _run(self, steps: Steps) -> int:
         """Take the steps, with events served between them, and count them."""

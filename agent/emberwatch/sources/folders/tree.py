@@ -6,7 +6,7 @@
 import errno
 import os
 import stat
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Protocol
@@ -26,8 +26,8 @@ Steps = Iterator[None]
 class Changes(Protocol):
     """Who is told what the tree finds."""
 
-    def judged(self, directory: str) -> dict[str, tuple[int, int]]:
-        """Size and `mtime_ns` by name, of the files that were judged in an earlier run."""
+    def judged(self, directory: str) -> Iterable[tuple[str, tuple[int, int]]]:
+        """The name, size and `mtime_ns` of each file that has been judged there."""
 
     def found(self, path: str, stamp: Stamp, mark: int, judged: bool) -> None: ...
 
@@ -60,6 +60,7 @@ class Tree:
         self._root = _Directory(os.path.join(root, ""), os.path.realpath(root))
         self._directories = {self._root.real: self._root}
         self._recent: dict[tuple[_Directory, str], None] = {}
+        self._unseen: set[tuple[_Directory, str]] = set()
         self._errors: dict[_Directory, str] = {}
         self._unlisted = [self._root]
 
@@ -92,7 +93,8 @@ class Tree:
                 # On a disk with coarse times, a file added just after this changes nothing.
                 directory.list_again = changed or directory in self._errors
             yield
-        for directory, name in list(self._recent):
+        unseen, self._unseen = self._unseen, set()
+        for directory, name in unseen.union(self._recent):
             self._examine(directory, name)
             yield
         yield from self.explore()
@@ -112,7 +114,7 @@ class Tree:
         place = self._place_of(path)
         if place and place[1] in place[0].files:
             place[0].files[place[1]] = 0
-            place[0].mark, place[0].explained = None, False
+            self._unseen.add(place)
 
     def _place_of(self, path: str) -> tuple[_Directory, str] | None:
         *parents, name = path.removeprefix(self._root.prefix).split(os.sep)
@@ -137,20 +139,28 @@ class Tree:
             return
         self._errors.pop(directory, None)
         earlier, directory.mark = directory.mark, mark
-        judged = self._changes.judged(directory.prefix) if earlier is None else {}
-        old, came_or_went = _compare(directory, names)
-        for name in came_or_went:
-            self._examine(directory, name, judged.pop(name, None))
+        if earlier is None:
+            yield from self._meet_judged(directory)
+        for name in _come_or_gone(directory, names):
+            self._examine(directory, name)
             yield
-        for name in judged.keys() - directory.files.keys():
-            self._changes.lost(directory.prefix + name, None)
+        del names
         # With no name come or gone, a file has been replaced by renaming another over it.
         replaced = mark != earlier and not directory.explained
         directory.explained = False
-        if every_file or replaced or len(old) <= SMALL_DIRECTORY:
-            for name in old:
+        small = len(directory.files) <= SMALL_DIRECTORY
+        if earlier is not None and (every_file or replaced or small):
+            # Folders too, as a file may have taken the name of one.
+            for name in [*directory.files, *directory.folders]:
                 self._examine(directory, name)
                 yield
+
+    def _meet_judged(self, directory: _Directory) -> Steps:
+        for name, version in self._changes.judged(directory.prefix):
+            self._examine(directory, name, version)
+            if name not in directory.files and directory not in self._errors:
+                self._changes.lost(directory.prefix + name, None)
+            yield
 
     def _names_in(self, directory: _Directory) -> list[str]:
         names: list[str] = []
@@ -245,12 +255,10 @@ def _mark_at(path: str) -> int:
         return 0
 
 
-def _compare(directory: _Directory, names: list[str]) -> tuple[list[str], list[str]]:
-    """The files that were known, and the names to examine because they are new or missing."""
+def _come_or_gone(directory: _Directory, names: list[str]) -> list[str]:
     files, folders = directory.files, directory.folders
     unknown = [name for name in names if name not in files and name not in folders]
-    changed = [name for name in unknown if not is_ignored(name)]
-    if len(names) - len(unknown) < len(files) + len(folders):
-        changed[:0] = {*files, *folders}.difference(names)
-    # A file may have taken a folder's name.
-    return [*files, *folders], changed
+    come = [name for name in unknown if not is_ignored(name)]
+    if len(names) - len(unknown) == len(files) + len(folders):
+        return come
+    return [*{*files, *folders}.difference(names), *come]

@@ -1,0 +1,1 @@
+"""Faults done to the real daemon, on Linux: `python -m benchmarks.drill`. Tests run it short."""
