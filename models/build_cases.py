@@ -29,7 +29,13 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("folder", type=Path, metavar="PICTURES")
     add("--out", type=Path, default=shipped_file("cases.db"), help="default: the shipped base")
-    add("-e", "--extractors", nargs="+", default=[*PAPER_EXTRACTORS, "EM"], metavar="NAME")
+    add(
+        "-e",
+        "--extractors",
+        nargs="+",
+        default=[*PAPER_EXTRACTORS, "EM", "PHOG", "HAAR"],
+        metavar="NAME",
+    )
     add("--update", action="store_true", help="keep the base's cases and its other vectors")
     add("--workers", type=int, default=os.cpu_count() or 1, help="default: one for each core")
     return parser.parse_args()

@@ -24,6 +24,8 @@ def haar(pixels: Pixels) -> Vector:
     return np.concatenate(parts, dtype=np.float32)
 
 
-EXTRACTOR = Extractor(
-    name="HAAR", version="1", extract=haar, of_view=haar, typical={"EU": 1.96, "CB": 13.6}
-)
+def _in_bytes(view: Pixels) -> Vector:
+    return np.rint(haar(view) * 127).astype(np.int8)
+
+
+EXTRACTOR = Extractor("HAAR", "1", haar, _in_bytes, typical={"EU": 248, "CB": 1720})

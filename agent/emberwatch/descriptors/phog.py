@@ -59,6 +59,9 @@ def _gradients(pixels: Pixels) -> tuple[NDArray[np.float32], NDArray[np.float32]
     return np.sqrt(square), np.arctan2(y, x) / np.float32(2 * np.pi)
 
 
-EXTRACTOR = Extractor(
-    name="PHOG", version="1", extract=phog, of_view=phog, typical={"EU": 0.42, "CB": 5.8}
-)
+def _in_bytes(view: Pixels) -> Vector:
+    """Each level holds a third of the whole, so no value passes 0.578, which is stored as 254."""
+    return np.rint(phog(view) * 440).astype(np.uint8)
+
+
+EXTRACTOR = Extractor("PHOG", "1", phog, _in_bytes, typical={"EU": 185, "CB": 2540})

@@ -3,7 +3,7 @@
 import zlib
 from pathlib import Path
 from typing import Annotated, Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import msgspec
 import numpy as np
@@ -48,7 +48,7 @@ def save_model(model: LeafModel, path: Path | str) -> None:
 def load_model(path: Path | str) -> LeafModel:
     try:
         with Path(path).open("rb") as file, NpzFile(file, allow_pickle=False) as archive:
-            if sum(member.file_size for member in archive.zip.infolist()) > MAX_BYTES:
+            if sum(member.file_size for member in ZipFile(file).infolist()) > MAX_BYTES:
                 raise LeafModelError(f"{path} is over {MAX_BYTES // 10**6} MB, too large a model")
             _check_version(int(archive["format"]), FORMAT, path)
             header = msgspec.json.decode(archive["header"].item(), type=_Header)

@@ -85,7 +85,7 @@ def _against_scatter(residuals: Array, columns: Array) -> Array:
     if count > length:
         return np.asarray(solve(residuals.T @ residuals + ridge, columns, assume_a="pos"))
     mixes = solve(residuals @ residuals.T + ridge, residuals @ columns, assume_a="pos")
-    return np.asarray(columns - residuals.T @ mixes) / (_RIDGE * count)
+    return np.asarray((columns - residuals.T @ mixes) / (_RIDGE * count))
 
 
 def fit_machine(points: Array, labels: Array, cost: float, gamma: float) -> Machine:
