@@ -26,7 +26,7 @@ def thumbnail_jpeg(image: Image.Image, box: Box | None = None, side: int = THUMB
 
 def _draw_box(image: Image.Image, box: Box) -> None:
     """The line runs outside the box where there is room, so that it hides no small flame."""
-    line = max(2, max(image.size) // 200)
+    line = max(2, max(image.size) // 150)
     margin = line + 2
     x0, x1 = _span(box.x0, box.x1, image.width, margin)
     y0, y1 = _span(box.y0, box.y1, image.height, margin)
