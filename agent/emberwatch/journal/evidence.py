@@ -17,6 +17,8 @@ from emberwatch.verdicts import Box
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+    from emberwatch.pictures.isolated import IsolatedDecoder
+
 THUMBNAIL_SIDE = 320
 FRAME_SIDE = 1280
 FRAME_QUALITY = 90
@@ -36,7 +38,10 @@ def evidence_rows(image: Image, box: Box | None) -> list[tuple[str, Row]]:
 
 
 class Evidence:
-    def __init__(self, store: Store, pictures: Pictures) -> None:
+    """Watched files are decoded by `decoder`, or without one in this process."""
+
+    def __init__(self, store: Store, pictures: Pictures, decoder: IsolatedDecoder | None) -> None:
+        self._decoder = decoder
         self._store = store
         self._pictures = pictures
 
@@ -62,7 +67,7 @@ class Evidence:
         seen, frame = self._pictures.get(picture), self._stored("frames", picture)
         # The fire may have taken the share with it, and reading from that would hang.
         unreachable = frame and self._store.current(_STALLED, seen.source)
-        originals = [] if unreachable else _frames_of_file(seen, at_least)
+        originals = [] if unreachable else _frames_of_file(seen, at_least, self._decoder)
         if originals and (len(originals) == 1 or not frame):
             return originals[0]
         if not frame:
@@ -74,7 +79,9 @@ class Evidence:
         return rows[0]["jpeg"] if rows else None
 
 
-def _frames_of_file(picture: SeenPicture, at_least: int) -> list[Image]:
+def _frames_of_file(
+    picture: SeenPicture, at_least: int, decoder: IsolatedDecoder | None
+) -> list[Image]:
     from emberwatch.pictures.files import Kind, kind_of
     from emberwatch.pictures.loading import load_frames
 
@@ -85,5 +92,6 @@ def _frames_of_file(picture: SeenPicture, at_least: int) -> list[Image]:
             status = path.stat()
             unchanged = (status.st_size, status.st_mtime_ns) == (picture.size, picture.mtime_ns)
             if unchanged and kind_of(path) is Kind.PICTURE:
-                return [frame.image for frame in load_frames(path, at_least)]
+                load = decoder.load_frames if decoder else load_frames
+                return [frame.image for frame in load(path, at_least)]
     return []

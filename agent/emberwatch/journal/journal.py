@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from emberwatch.journal import pruning, timers
 from emberwatch.journal.actions import Actions
@@ -19,6 +19,9 @@ from emberwatch.journal.store import Store
 from emberwatch.journal.vectors import Vectors
 from emberwatch.paths import user_home
 
+if TYPE_CHECKING:
+    from emberwatch.pictures.isolated import IsolatedDecoder
+
 RETRY_FILE_S = 5
 # A lock that passes sooner than this is not worth a notification.
 BRIEF_TROUBLE_S = 10
@@ -34,7 +37,11 @@ class Journal:
     """
 
     def __init__(
-        self, home: Path | None = None, resilient: bool = False, clock: Clock | None = None
+        self,
+        home: Path | None = None,
+        resilient: bool = False,
+        clock: Clock | None = None,
+        decoder: "IsolatedDecoder | None" = None,
     ) -> None:
         self.home = home or user_home()
         self.path = self.home / "journal.db"
@@ -45,7 +52,7 @@ class Journal:
         self.files = Files(self._store)
         self.pictures = Pictures(self._store)
         self.vectors = Vectors(self._store)
-        self.evidence = Evidence(self._store, self.pictures)
+        self.evidence = Evidence(self._store, self.pictures, decoder)
         self.incidents = Incidents(self._store)
         self.actions = Actions(self._store, self.incidents, self.pictures, self.evidence)
         self.health = Health(self._store)
