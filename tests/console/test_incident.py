@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from emberwatch.cases.user import UserCases
+from emberwatch.console.address import incident_url
 from emberwatch.console.pages.incidents import PAGE_LENGTH
 from tests.console.station import Station
 from tests.journal.sightings import photo
@@ -20,7 +21,7 @@ MARKUP = "<img src=x onerror=alert(1)>'\"&amp;{{7*7}}"
 def incident(station, page):
     """Its page is open, as a click on its notification would leave it."""
     opened = station.see("barn.jpg", fire_picture(), place=(40.25, -8.5)).incident
-    page.goto(station.console.incident_url(opened))
+    page.goto(incident_url(opened))
     return lambda: station.journal.incidents.get(opened)
 
 
@@ -66,7 +67,7 @@ def test_a_confirmed_fire_is_shown_as_the_reason_for_the_next(incident, station,
     page.get_by_role("button", name="It is over").click()
     eventually(lambda: incident().ended)
     again = station.see("again.jpg", fire_picture().resize((600, 450)))
-    page.goto(station.console.incident_url(again.incident))
+    page.goto(incident_url(again.incident))
     nearest = page.locator(".cases li").first
     expect(nearest).to_contain_text("Your case")
     eventually(lambda: nearest.locator("img").evaluate("image => image.naturalWidth"))
@@ -82,7 +83,7 @@ def test_the_report_is_one_page_and_prints_without_the_token(station, page):
 
 
 def test_an_incident_is_exported(incident, page):
-    page.get_by_text("Export").click()
+    page.get_by_text("Export", exact=True).click()
     with page.expect_download() as download:
         page.get_by_role("link", name="GeoJSON").click()
     (feature,) = json.loads(download.value.path().read_bytes())["features"]
@@ -114,5 +115,5 @@ def test_names_stay_text_on_every_page(home, tmp_path, page):
 
 
 def test_a_link_to_a_pruned_incident_explains_itself(station, page):
-    assert page.goto(station.console.incident_url("gone")).status == 404
+    assert page.goto(incident_url("gone")).status == 404
     expect(page.get_by_text("The journal has no incident 'gone'")).to_be_visible()

@@ -78,9 +78,18 @@ def test_keys_label_move_on_and_undo(station, page):
     expect(badges).to_have_text(["Labelled fire", "Labelled smoke"])
     assert [case.label for case in UserCases(station.home).list()] == ["fire", "smoke"]
 
-    page.keyboard.press("Enter")
+
+def test_the_viewer_labels_and_goes_on_to_the_next(station, page):
+    for seed in range(2):
+        station.see(f"{seed}.jpg", plain_picture(seed))
+    page.goto(station.link("/triage?view=newest"))
+    page.locator(".tile").first.click()
     page.get_by_role("button", name="It is smoke").click()
-    expect(badges).to_have_text(["Labelled fire", "Labelled smoke", "Labelled smoke"])
+    expect(page.locator("dialog h2")).to_have_text("0.jpg")
+    page.keyboard.press("n")
+    expect(page.locator("dialog")).to_be_hidden()
+    expect(page.locator("#toast")).to_be_visible()
+    assert [case.label for case in UserCases(station.home).list()] == ["smoke", "clear"]
 
 
 def test_more_like_this_finds_the_same_scene(station, page):

@@ -11,8 +11,9 @@ from emberwatch.paths import user_home
 
 FILE_NAME = "console.json"
 VERSION = 1
+LOOPBACK = "127.0.0.1"
 # Hosts that mean "listen everywhere", each with the one to open from this computer.
-EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+EVERY_INTERFACE = {"0.0.0.0": LOOPBACK, "::": "::1"}
 
 
 class NewerAddressFile(EmberwatchError):
@@ -31,7 +32,7 @@ class Address(msgspec.Struct, frozen=True):
     """`host` is what a browser on this computer connects to. Port 0 is one not chosen yet."""
 
     version: int = VERSION
-    host: str = "127.0.0.1"
+    host: str = LOOPBACK
     port: int = 0
     token: str = msgspec.field(default_factory=new_token)
     phone_port: int = 0
@@ -73,6 +74,6 @@ def console_url(home: Path | None = None, path: str = "/") -> str | None:
     return address.url(path) if address else None
 
 
-def incident_url(incident: int | str, home: Path | None = None) -> str | None:
+def incident_url(incident: str, home: Path | None = None) -> str | None:
     """The page that a click on an incident's notification opens."""
     return console_url(home, f"/incidents/{incident}")

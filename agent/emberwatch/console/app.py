@@ -14,6 +14,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from emberwatch.console.filters import sentence
 from emberwatch.console.guards import Guard
 from emberwatch.console.likeness import Likeness
 from emberwatch.console.pages import (
@@ -73,7 +74,7 @@ async def _explain(request: Request, error: Exception) -> Response:
         status, message, headers = error.status_code, error.detail, error.headers
     else:
         status, message, headers = 404 if isinstance(error, NotInJournal) else 400, str(error), None
-    message = legible(message[:1].upper() + message[1:])
+    message = legible(sentence(message))
     if "text/html" in request.headers.get("accept", ""):
         return HTMLResponse(Visit(request).html("error.html", message=message), status, headers)
     return PlainTextResponse(message, status, headers)

@@ -34,6 +34,11 @@ def percent(fraction: float) -> str:
     return "<1%" if fraction < 0.005 else ">99%" if fraction >= 0.995 else f"{fraction:.0%}"
 
 
+def sentence(text: str) -> str:
+    """Unlike `capitalize`, it leaves names and paths as they are."""
+    return text[:1].upper() + text[1:]
+
+
 def coordinates(place: Place) -> str:
     return f"{place.latitude:.6f}, {place.longitude:.6f}"
 
@@ -51,9 +56,8 @@ def key(name: str) -> str:
 
 
 FILTERS = {
-    **{each.__name__: each for each in (moment, clock, ago, percent, coordinates, file_name, key)},
-    "counted": counted,
-    "short_name": short_name,
+    **{each.__name__: each for each in (moment, clock, ago, percent, coordinates, counted)},
+    **{each.__name__: each for each in (sentence, file_name, short_name, key)},
     "thousands": "{:,}".format,
     "distance": "{:.3g}".format,
 }

@@ -80,7 +80,9 @@ def _with_headers(send: Send) -> Send:
         if message["type"] == "http.response.start":
             headers = MutableHeaders(scope=message)
             headers.update(HEADERS)
-            headers.setdefault("Cache-Control", "no-store")
+            # Only the static files have a tag.
+            kept = "private, max-age=300" if "etag" in headers else "no-store"
+            headers.setdefault("Cache-Control", kept)
         await send(message)
 
     return send_with_headers

@@ -9,6 +9,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from emberwatch.errors import EmberwatchError
+
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
 
@@ -18,17 +20,21 @@ log = logging.getLogger(__name__)
 SPARE_PORTS = range(20_000, 32_000)
 
 
+class CannotListen(EmberwatchError):
+    """No port at all can be had on that host."""
+
+
 def bind(host: str, port: int) -> socket.socket:
     """Listen on `port` if it is free, else on a spare one: a taken port must not stop the watch."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     for candidate in filter(None, [port, *random.sample(SPARE_PORTS, 10)]):
-        with suppress(OSError):
+        with suppress(OSError, TypeError):
             return socket.create_server((host, candidate), family=family)
-    return socket.create_server((host, 0), family=family)
+    raise CannotListen(f"This computer has no address {host} to listen on.")
 
 
 class Listener:
-    """Serves the application that `build(host)` makes, at the first connection, in a thread."""
+    """Listens at once. At the first connection it calls `build(host)`, and serves the result."""
 
     def __init__(self, host: str, port: int, build: Callable[[str], "ASGIApp"]) -> None:
         self._socket = bind(host, port)
@@ -41,8 +47,6 @@ class Listener:
         self._build = build
         self._stop_signal, self._stop_switch = socket.socketpair()
         self._thread = threading.Thread(target=self._run, name="console", daemon=True)
-
-    def start(self) -> None:
         self._thread.start()
 
     def stop(self) -> None:

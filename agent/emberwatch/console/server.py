@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import logging
 import threading
-from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from emberwatch.console.address import (
     EVERY_INTERFACE,
+    LOOPBACK,
     Address,
     load_address,
     new_token,
     save_address,
 )
-from emberwatch.console.listener import Listener
+from emberwatch.console.listener import CannotListen, Listener
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
@@ -28,15 +28,12 @@ log = logging.getLogger(__name__)
 
 
 class Console:
-    """The web pages of a running agent. They follow its settings without a restart.
-
-    Nothing that goes wrong here may stop the watch: `trouble` then says what did.
-    """
+    """The web pages of a running agent. They follow its settings without a restart."""
 
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
         self.address = load_address(agent.home) or Address()
-        self.trouble: dict[str, str] = {}
+        self.phone_trouble: str | None = None
         self._main: Listener | None = None
         self._phones: Listener | None = None
         self._applied: ConsoleSettings | None = None
@@ -55,9 +52,6 @@ class Console:
             for listener in filter(None, (self._main, self._phones)):
                 listener.stop()
 
-    def incident_url(self, incident: str) -> str:
-        return self.address.url(f"/incidents/{incident}")
-
     def _follow(self, settings: Settings) -> None:
         with self._changing:
             old, new = self._applied, settings.console
@@ -73,40 +67,38 @@ class Console:
         if self._main:
             self._main.stop()
         port = wanted.port or self.address.port
-        listener = self._listen("console", wanted.host, port) or self._listen("console", None, port)
-        self._main = listener
-        if listener:
-            host = EVERY_INTERFACE.get(listener.host, listener.host)
-            self.address = replace(self.address, host=host, port=listener.port)
+        try:
+            self._main = Listener(wanted.host, port, self._main_app)
+        except CannotListen as error:
+            log.error("%s The console stays on this computer.", error)
+            self._main = Listener(LOOPBACK, port, self._main_app)
+        host = EVERY_INTERFACE.get(self._main.host, self._main.host)
+        self.address = replace(self.address, host=host, port=self._main.port)
 
     def _open_phones(self, wanted: ConsoleSettings) -> None:
         if self._phones:
             self._phones.stop()
-        self._phones = None
+        self._phones = self.phone_trouble = None
         if not wanted.phone_upload:
             # Switching it off takes back every QR code that was handed out.
             self.address = replace(self.address, phone_token=new_token())
             return
-        self._phones = self._listen("phones", wanted.phone_host, self.address.phone_port)
-        if self._phones:
-            self.address = replace(self.address, phone_port=self._phones.port)
-
-    def _listen(self, door: str, host: str | None, port: int) -> Listener | None:
         try:
-            listener = Listener(host or "127.0.0.1", port, partial(self._app, door))
-        except (OSError, TypeError) as error:
-            self.trouble[door] = f"It cannot listen on {host}: {error}"
-            log.error("The %s page cannot listen on %s: %s", door, host, error)
-            return None
-        if host:
-            self.trouble.pop(door, None)
-        listener.start()
-        return listener
+            self._phones = Listener(wanted.phone_host, self.address.phone_port, self._phone_app)
+            self.address = replace(self.address, phone_port=self._phones.port)
+        except CannotListen as error:
+            log.error("%s Phones cannot send photos.", error)
+            self.phone_trouble = str(error)
 
-    def _app(self, door: str, host: str) -> ASGIApp:
-        from emberwatch.console.app import console_app, phone_app
+    def _main_app(self, host: str) -> ASGIApp:
+        from emberwatch.console.app import console_app
 
-        return (phone_app if door == "phones" else console_app)(self, host)
+        return console_app(self, host)
+
+    def _phone_app(self, host: str) -> ASGIApp:
+        from emberwatch.console.app import phone_app
+
+        return phone_app(self, host)
 
     def _remember(self) -> None:
         try:

@@ -62,6 +62,10 @@ class Situation:
         return sum(source.waiting for source in self.watched)
 
     @property
+    def behind(self) -> bool:
+        return self.waiting >= BACKLOG
+
+    @property
     def ringing(self) -> list[Incident]:
         return [incident for incident in self.incidents if incident.ringing]
 
@@ -90,7 +94,7 @@ class Situation:
             return Standing.BLIND
         if any(source.health.state is State.STARTING for source in self.watched):
             return Standing.STARTING
-        return Standing.CHECKING if self.waiting >= BACKLOG else Standing.CLEAR
+        return Standing.CHECKING if self.behind else Standing.CLEAR
 
 
 def looks_for_fire(source: SourceView) -> bool:

@@ -15,7 +15,8 @@ from emberwatch.journal.pictures import Filter
 from emberwatch.pictures.drawing import thumbnail_jpeg
 from emberwatch.verdicts import Verdict
 
-RECENT_INCIDENTS = 6
+RECENT_INCIDENTS = 5
+DAY_S = 86_400
 
 
 def start(visit: Visit) -> Response:
@@ -28,7 +29,7 @@ def board(visit: Visit, template: str = "board.html") -> Response:
     journal, now = visit.journal, situation_of(visit.agent)
     recent = journal.incidents.find(limit=RECENT_INCIDENTS)
     listed = {each.id: each for each in [*now.incidents, *recent]}
-    unread = journal.pictures.counts(Filter((Verdict.UNREADABLE,)))
+    unread = journal.pictures.counts(Filter((Verdict.UNREADABLE,), since=time.time() - DAY_S))
     return visit.page(
         template,
         situation=lambda: now,
@@ -42,7 +43,7 @@ def board(visit: Visit, template: str = "board.html") -> Response:
 
 def standing(visit: Visit) -> Response:
     """For the pages on which nothing else is live."""
-    return visit.page("parts/standing.html")
+    return visit.page("parts/pulse.html")
 
 
 def latest(side: int, visit: Visit) -> Response:

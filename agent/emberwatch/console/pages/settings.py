@@ -34,7 +34,7 @@ def settings_page(visit: Visit) -> Response:
         channels=CHANNELS,
         delivery={each.name: each for each in visit.journal.outbox.channels()},
         phone_links=_phone_links(visit),
-        trouble=visit.console.trouble,
+        phone_trouble=visit.console.phone_trouble,
     )
 
 
@@ -89,7 +89,7 @@ def switch_phones(visit: Visit) -> Response:
 
 def _phone_links(visit: Visit) -> dict[Interface, str]:
     wanted, address = visit.agent.settings.console, visit.console.address
-    if not wanted.phone_upload or "phones" in visit.console.trouble:
+    if not wanted.phone_upload or visit.console.phone_trouble:
         return {}
     return {
         each: page_url(each.address, address.phone_port, address.phone_token)

@@ -7,12 +7,13 @@
 //   data-copy, data-close, data-undo
 
 import { refresh } from "./live.js";
-import { morph } from "./morph.js";
-import { get, post } from "./requests.js";
+import { morphById } from "./morph.js";
+import { get, parse, post } from "./requests.js";
 import { complain, say } from "./toast.js";
 
 export const dialog = document.querySelector("dialog");
 const undos = [];
+const busy = new Set();
 let queue = Promise.resolve();
 
 /** Changes go one at a time, so that an undo pressed at once still finds what it undoes. */
@@ -25,16 +26,26 @@ function inTurn(work) {
 async function apply(url, values) {
   const answer = await post(url, values);
   if (answer.undo) undos.push(answer.undo);
-  for (const part of new DOMParser().parseFromString(answer.parts, "text/html").querySelectorAll("body > [id]")) {
-    const shown = document.getElementById(part.id);
-    if (shown) morph(shown, part);
-  }
-  dialog.close();
+  morphById(parse(answer.parts).body.querySelectorAll(":scope > [id]"));
   say(answer.message, Boolean(answer.undo));
   refresh();
 }
 
 export const act = (url, values) => inTurn(() => apply(url, values));
+
+/** A second tap while the first is under way must not add a camera twice. */
+async function actOnce(control, values) {
+  if (busy.has(control)) return;
+  busy.add(control);
+  control.classList.add("busy");
+  try {
+    await act(control.dataset.post, values);
+  } finally {
+    busy.delete(control);
+    control.classList.remove("busy");
+  }
+  if (dialog.contains(control) && dialog.dispatchEvent(new Event("done", { cancelable: true }))) dialog.close();
+}
 
 function undo() {
   return inTurn(async () => {
@@ -52,13 +63,21 @@ export async function openDialog(url) {
   dialog.dispatchEvent(new Event("filled"));
 }
 
-async function press({ dataset }) {
+async function copy(text) {
+  // Browsers give no clipboard to a page that comes unencrypted from another computer.
+  if (!navigator.clipboard) return say(`Select and copy: ${text}`);
+  await navigator.clipboard.writeText(text);
+  say("Copied.");
+}
+
+async function press(button) {
+  const { dataset } = button;
   if ("ask" in dataset && !confirm(dataset.ask)) return;
-  if ("post" in dataset) return act(dataset.post, JSON.parse(dataset.values ?? "{}"));
+  if ("post" in dataset) return actOnce(button, JSON.parse(dataset.values ?? "{}"));
   if ("dialog" in dataset) return openDialog(dataset.dialog);
   if ("undo" in dataset) return undo();
   if ("close" in dataset) return dialog.close();
-  if ("copy" in dataset) return navigator.clipboard.writeText(dataset.copy).then(() => say("Copied."));
+  if ("copy" in dataset) return copy(dataset.copy);
 }
 
 document.addEventListener("click", (event) => {
@@ -71,7 +90,7 @@ document.addEventListener("submit", (event) => {
   const form = event.target;
   if (!form.dataset.post) return;
   event.preventDefault();
-  act(form.dataset.post, Object.fromEntries(new FormData(form))).catch((error) => {
+  actOnce(form, Object.fromEntries(new FormData(form))).catch((error) => {
     form.querySelector("[role=alert]").textContent = error.message;
   });
 });
@@ -100,7 +119,7 @@ document.querySelectorAll(".shot img").forEach(markMissing);
 
 for (const part of document.querySelectorAll("[data-load]")) {
   get(part.dataset.load).then(
-    (page) => morph(part, page.body.firstElementChild),
+    (page) => morphById([page.body.firstElementChild]),
     (error) => (part.firstElementChild.textContent = error.message),
   );
 }

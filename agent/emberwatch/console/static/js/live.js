@@ -1,6 +1,6 @@
 // Keeps the parts marked data-live current, and says so when the agent stops answering.
 
-import { morph } from "./morph.js";
+import { morphById } from "./morph.js";
 import { get } from "./requests.js";
 
 const POLL_MS = 1000;
@@ -17,7 +17,7 @@ function announce() {
   // The wall clock, because it runs on while a laptop sleeps. It may also be set back.
   document.body.classList.toggle("lost", Math.abs(Date.now() - heard) > LOST_AFTER_MS);
   for (const time of document.querySelectorAll("[data-heard]")) {
-    time.textContent = new Date(heard).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
+    time.textContent = new Date(heard).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "medium" });
   }
   document.title = `${isLost() ? "NOT WATCHING" : standing().headline} · ${title}`;
   document.dispatchEvent(new Event("standing"));
@@ -29,7 +29,7 @@ export async function refresh() {
   const page = await get(url, { priority: "high", signal: AbortSignal.timeout(LOST_AFTER_MS) }).catch(() => null);
   if (page && turn > shown) {
     [heard, shown] = [Date.now(), turn];
-    for (const part of page.querySelectorAll("[data-live]")) morph(document.getElementById(part.id), part);
+    morphById(page.querySelectorAll("[data-live]"));
   }
   announce();
 }
@@ -42,6 +42,7 @@ async function poll() {
   }
 }
 
+announce();
 setTimeout(poll, POLL_MS);
 // A request that hangs, or a hidden tab whose timers were slowed, must not leave an old verdict up.
 setInterval(() => document.hidden || announce(), POLL_MS);

@@ -9,7 +9,7 @@ function copyAttributes(shown, fresh) {
   }
 }
 
-export function morph(shown, fresh) {
+function morph(shown, fresh) {
   if (shown.isEqualNode(fresh)) return;
   if (shown.nodeName !== fresh.nodeName || !(shown instanceof Element)) return shown.replaceWith(fresh);
   // Whether a picture loaded and a menu is open is the browser's knowledge, not the server's.
@@ -19,4 +19,12 @@ export function morph(shown, fresh) {
   const [old, wanted] = [[...shown.childNodes], [...fresh.childNodes]];
   wanted.forEach((child, index) => (old[index] ? morph(old[index], child) : shown.append(child)));
   old.slice(wanted.length).forEach((child) => child.remove());
+}
+
+/** Each part updates the element with its id, if the page has one. */
+export function morphById(parts) {
+  for (const part of parts) {
+    const shown = document.getElementById(part.id);
+    if (shown) morph(shown, part);
+  }
 }

@@ -1,6 +1,4 @@
-// Talking to the agent. Every address starts with the token, as this script's own does.
-
-export const root = new URL("../..", import.meta.url).pathname.replace(/\/$/, "");
+// Talking to the agent.
 
 /** Resolves to a good response; rejects with an error whose message is fit to show. */
 async function ask(url, options) {
@@ -16,9 +14,8 @@ function change(url, body) {
 }
 
 /** The server's own HTML, in which users' text is already escaped. */
-async function documentOf(response) {
-  return new DOMParser().parseFromString(await response.text(), "text/html");
-}
+export const parse = (html) => new DOMParser().parseFromString(html, "text/html");
+const documentOf = async (response) => parse(await response.text());
 
 export async function get(url, options) {
   return documentOf(await ask(url, options));

@@ -1,11 +1,14 @@
 // The one-line answer to an action, with its Undo button.
 
 const toast = document.querySelector("#toast");
+const dialog = document.querySelector("dialog");
 let timer;
 
+// An open dialog would cover it, so it moves in and out with the dialog.
+dialog.addEventListener("filled", () => dialog.append(toast));
+dialog.addEventListener("close", () => dialog.open || document.body.append(toast));
+
 export function say(message, canUndo = false) {
-  // An open dialog would cover it.
-  (document.querySelector("dialog[open]") ?? document.body).append(toast);
   toast.querySelector("span").textContent = message;
   toast.querySelector("button").hidden = !canUndo;
   toast.hidden = false;

@@ -22,7 +22,7 @@ function move(steps) {
 function label(verdict) {
   if (!current) return move(0);
   act(current.dataset.label, { label: verdict }).catch(complain);
-  if (!dialog.open) move(1);
+  move(1);
 }
 
 function perRow() {
@@ -41,7 +41,7 @@ function commandFor(key) {
 document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
   // A held key may move, but must not label a whole page.
-  const command = isShortcut(event) && !(event.repeat && key in LABELS) && commandFor(key);
+  const command = tiles().length && isShortcut(event) && !(event.repeat && key in LABELS) && commandFor(key);
   if (!command) return;
   event.preventDefault();
   command();
@@ -50,6 +50,12 @@ document.addEventListener("keydown", (event) => {
 for (const kind of ["focusin", "click"]) {
   document.addEventListener(kind, ({ target }) => (current = target.closest("#grid .tile") ?? current));
 }
+// After a label, the viewer goes on to the next picture of the grid.
+dialog.addEventListener("done", (event) => {
+  if (dialog.querySelector("[data-shows]").dataset.shows !== current?.id || !current.nextElementSibling) return;
+  event.preventDefault();
+  move(1);
+});
 dialog.addEventListener("close", () => current?.focus());
 
 document.querySelector("#filters")?.addEventListener("change", ({ target }) => {
