@@ -5,8 +5,10 @@ import statistics
 import subprocess
 import sys
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -17,6 +19,8 @@ from benchmarks.photos import SIZES, write_photos
 from benchmarks.timing import Figure, median_ms
 from emberwatch import Detector
 from emberwatch.scanning import scan
+
+Way = Callable[[list[Path]], Iterator[object]]
 
 FILES = {"640x480": 300, "1080p": 150, "12 MP": 48}
 LEAST_SPEED = {"640x480": 0.6, "1080p": 1.0, "12 MP": 1.3}
@@ -32,20 +36,20 @@ def measure(scratch: Path) -> Iterator[Figure]:
             yield from one_core(name, repeated(photos, FILES[name]))
     small, large = (sorted((scratch / name).iterdir()) for name in ("640x480", "12 MP"))
     yield from whole_commands(small[0], large[0])
-    yield from two_cores(repeated(small, 10 * FILES["640x480"]))
+    yield from two_cores(repeated(small, 7 * FILES["640x480"]))
 
 
 def one_core(name: str, files: list[Path]) -> Iterator[Figure]:
     """Rounds take turns, so that a busy moment does not fall on one side alone."""
     baseline, detector = Baseline(), Detector()
-    ways: dict[str, Callable[[], float]] = {
-        "baseline": lambda: ms_each(map(baseline.judge, files)),
-        "floor (reduced decoding alone)": lambda: ms_each(map(floor, files)),
-        "`Detector.judge`": lambda: ms_each(map(detector.judge, files)),
-        "`scanning.scan`": lambda: ms_each(scan(files)),
-        "`scan`": lambda: ms_each(scan_lines(files)),
+    ways: dict[str, Way] = {
+        "baseline": partial(map, baseline.judge),
+        "floor (reduced decoding alone)": partial(map, floor),
+        "`Detector.judge`": partial(map, detector.judge),
+        "`scanning.scan`": scan,
+        "`scan`": scan_lines,
     }
-    rounds = [[timed() for timed in ways.values()] for _ in range(ROUNDS)]
+    rounds = [[ms_each(way, files) for way in ways.values()] for _ in range(ROUNDS)]
     medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
     for way, ms in zip(ways, medians, strict=True):
         yield Figure(f"{name}, one core: {way}", ms, "ms a picture")
@@ -70,10 +74,8 @@ def two_cores(files: list[Path]) -> Iterator[Figure]:
     seconds = []
     for count in (1, 2):
         with cores(count):
-            start = time.perf_counter()
-            judged = sum(1 for _ in scan_lines([files[0].parent]))
-            seconds.append(time.perf_counter() - start)
-        yield Figure(f"`scan` of {judged:,} pictures, cores: {count}", seconds[-1], "s")
+            seconds.append(seconds_of(scan_lines, [files[0].parent]))
+        yield Figure(f"`scan` of {len(files):,} pictures, cores: {count}", seconds[-1], "s")
     yield Figure("two cores, start-up included", seconds[0] / seconds[1], "× one", at_least=1.8)
 
 
@@ -90,10 +92,15 @@ def scan_lines(arguments: list[Path] | list[Path | str]) -> Iterator[bytes]:
         raise RuntimeError("the scan failed, so its time means nothing")
 
 
-def ms_each(results: Iterator[object]) -> float:
-    """From the first result to the last, so start-up is left out; it is timed apart."""
-    arrivals = [time.perf_counter() for _ in results]
-    return 1000 * (arrivals[-1] - arrivals[0]) / (len(arrivals) - 1)
+def ms_each(way: Way, files: list[Path]) -> float:
+    """What each further file adds, so start-up is left out; it is timed apart."""
+    return 1000 * (seconds_of(way, files) - seconds_of(way, files[:1])) / (len(files) - 1)
+
+
+def seconds_of(way: Way, files: list[Path]) -> float:
+    start = time.perf_counter()
+    deque(way(files), maxlen=0)
+    return time.perf_counter() - start
 
 
 def repeated(photos: list[Path], count: int) -> list[Path]:
