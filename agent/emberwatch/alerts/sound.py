@@ -31,6 +31,11 @@ def installed_players() -> list[tuple[str, ...]]:
 def tone(urgent: bool) -> bytes:
     """Three rising pairs of beeps for fire or smoke, one falling pair for anything else."""
     pitches = (880, 1320, 0) * 3 if urgent else (660, 440)
+    return wav_of(pitches)
+
+
+def wav_of(pitches: tuple[int, ...]) -> bytes:
+    """A short beep at each pitch, in hertz; 0 is a rest."""
     samples = array("h", (sample for pitch in pitches for sample in _beep(pitch)))
     file = io.BytesIO()
     with wave.open(file, "wb") as writer:
@@ -46,12 +51,15 @@ def _beep(pitch: int) -> list[int]:
 
 
 def play(urgent: bool) -> bool:
-    """Try each player until one works. Blocks while it plays."""
-    for command in installed_players():
+    """Blocks while it plays."""
+    return play_file(tone(urgent), installed_players())
+
+
+def play_file(wav: bytes, players: list[tuple[str, ...]]) -> bool:
+    """Try each player until one works."""
+    for command in players:
         with suppress(OSError, subprocess.TimeoutExpired):
-            player = subprocess.run(
-                command, input=tone(urgent), capture_output=True, timeout=LONGEST_PLAY_S
-            )
+            player = subprocess.run(command, input=wav, capture_output=True, timeout=LONGEST_PLAY_S)
             if player.returncode == 0:
                 return True
     return False

@@ -13,6 +13,7 @@ from emberwatch.errors import EmberwatchError
 
 COMMAND_MODULES = (
     "watch",
+    "launcher",
     "scan",
     "status",
     "incidents",

@@ -31,12 +31,13 @@ def watch(
     json: JsonFlag = False,
 ) -> None:
     """Watch folders and cameras, and raise an alert on fire or smoke, until stopped."""
-    stopping = _event_set_by_signals()
+    stopping = event_set_by_signals()
     from emberwatch.alerts.macos import wait_on_main_thread
     from emberwatch.console.address import incident_url
     from emberwatch.console.server import Console
     from emberwatch.watch.agent import Agent
     from emberwatch.watch.machine import share_one_heap
+    from emberwatch.watch.presence import StopRequest
 
     share_one_heap()
     show = _despite_closed_output(_print_for_programs if json else _print_for_people)
@@ -44,6 +45,7 @@ def watch(
         Agent(sources or (), on_event=show, incident_url=incident_url) as agent,
         ExitStack() as stack,
     ):
+        request = StopRequest(agent.home)
         console = Console(agent)
         stack.callback(console.stop)
         url = console.start()
@@ -51,11 +53,11 @@ def watch(
         if browser and not json and not agent.snapshot().sources:
             _open_in_browser(url)
         # Windows runs a signal's handler only between waits.
-        while not wait_on_main_thread(stopping, 1):
+        while not (wait_on_main_thread(stopping, 1) or request.is_made):
             pass
 
 
-def _event_set_by_signals() -> threading.Event:
+def event_set_by_signals() -> threading.Event:
     stopping = threading.Event()
 
     def on_signal(*_: object) -> None:

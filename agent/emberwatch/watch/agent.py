@@ -32,7 +32,7 @@ from emberwatch.watch.machine import (
     gap_health,
     return_free_memory,
 )
-from emberwatch.watch.plan import Planned, parse_sources, plan_sources
+from emberwatch.watch.plan import AGENT, DISK, SETTINGS, Planned, parse_sources, plan_sources
 from emberwatch.watch.reporter import STARTING, Reporter
 from emberwatch.watch.roster import Roster
 from emberwatch.watch.settings_watch import SettingsWatch
@@ -41,8 +41,7 @@ from emberwatch.watch.snapshot import Snapshot, SourceView
 if TYPE_CHECKING:
     from emberwatch.leaves.identifier import LeafIdentifier
 
-# The agent's own parts, as they are named in health reports.
-AGENT, DISK, SETTINGS = "agent", "disk", "settings"
+BOOKKEEPING_SECONDS = 5
 WELL = Health(State.OK)
 
 
@@ -106,6 +105,7 @@ class Agent:
             if last_run and not last_run.stopped:
                 self._report_gap(gap_health(State.CRASHED, last_run.beat))
             self._start_chores()
+            presence.note_started(self.home)
         return self
 
     def stop(self) -> None:
@@ -202,7 +202,7 @@ class Agent:
         gaps = GapFinder()
         self._chores.start("upkeep", 1, self._tend_sources, vital=True)
         self._chores.start("heartbeat", 2, lambda: self._beat(gaps))
-        self._chores.start("bookkeeping", 5, self._keep_books, vital=True)
+        self._chores.start("bookkeeping", BOOKKEEPING_SECONDS, self._keep_books, vital=True)
         self._chores.start("pruning", 600, self._prune)
 
     def _tend_sources(self) -> None:

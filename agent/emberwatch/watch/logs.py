@@ -21,9 +21,9 @@ class _Log(RotatingFileHandler):
 
 
 @contextmanager
-def logging_to(home: Path) -> Iterator[None]:
+def logging_to(home: Path, name: str = "agent") -> Iterator[None]:
     """Libraries log only their warnings: their other lines can hold addresses with passwords."""
-    path = home / "logs" / "agent.log"
+    path = home / "logs" / f"{name}.log"
     handler = _Log(path, "a", FILE_BYTES, OLD_FILES, "utf-8", delay=True, errors="backslashreplace")
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
     logging.getLogger("emberwatch").setLevel(logging.INFO)

@@ -1,0 +1,1 @@
+"""Starting Emberwatch at login, in each system's own way. `control` is the way in."""
