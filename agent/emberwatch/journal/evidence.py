@@ -40,7 +40,9 @@ def evidence_rows(image: Image, box: Box | None) -> list[tuple[str, Row]]:
 class Evidence:
     """Watched files are decoded by `decoder`, or without one in this process."""
 
-    def __init__(self, store: Store, pictures: Pictures, decoder: IsolatedDecoder | None) -> None:
+    def __init__(
+        self, store: Store, pictures: Pictures, decoder: IsolatedDecoder | None = None
+    ) -> None:
         self._decoder = decoder
         self._store = store
         self._pictures = pictures
