@@ -3,7 +3,6 @@
 import json
 import os
 from contextlib import suppress
-from dataclasses import astuple
 
 from emberwatch.journal.evidence import evidence_rows
 from emberwatch.journal.files import PICTURE_AT_PATH, SECOND_LOOK, stop_awaiting
@@ -106,8 +105,10 @@ def _capture_time(judgement: Judgement) -> float | None:
 
 
 def _neighbours_json(judgement: Judgement) -> str | None:
-    rows = [astuple(neighbour) for neighbour in judgement.neighbours]
-    brief = [(label, round(float(distance), 4), *rest) for label, distance, *rest in rows]
+    brief = [
+        (each.label, round(float(each.distance), 4), each.source, each.user_case)
+        for each in judgement.neighbours
+    ]
     return json.dumps(brief, separators=(",", ":")) if brief else None
 
 
