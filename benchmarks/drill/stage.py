@@ -15,9 +15,11 @@ from tests.watch.photos import put
 
 # A short drill does not wait out the product's time limits.
 _IMPATIENT = """
+from emberwatch.alerts import dispatch
 from emberwatch.journal import journal
-from emberwatch.sources.folders import failure, folder, patience
-from emberwatch.watch import machine
+from emberwatch.sources.folders import failure, folder, patience, surveyor
+from emberwatch.watch import agent, machine
+agent.BOOKKEEPING_SECONDS = dispatch.TICK_S = surveyor.SHORTEST_REST = 0.3
 journal.BRIEF_TROUBLE_S = journal.RETRY_FILE_S = folder.GRACE_SECONDS = 0
 failure.UNFINISHED_SECONDS = failure.BROKEN_SECONDS = 0.5
 patience.SECONDS[patience.NO_ANSWER] = 3

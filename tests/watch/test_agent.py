@@ -5,6 +5,7 @@ import os
 import shutil
 import stat
 import threading
+from contextlib import suppress
 
 import pytest
 
@@ -18,6 +19,7 @@ from emberwatch.settings import (
     save_settings,
     settings_path,
 )
+from emberwatch.sources.cameras.lookout import Lookout
 from emberwatch.sources.folders import patience
 from emberwatch.sources.folders.surveyor import Surveyor
 from emberwatch.sources.source import State
@@ -26,6 +28,7 @@ from emberwatch.watch import events, logs, machine, presence, roster
 from emberwatch.watch.agent import Agent
 from emberwatch.watch.judges import FireJudge
 from emberwatch.watch.plan import parse_sources, plan_sources
+from tests.support.cameras import HttpCamera
 from tests.support.desktop import eventually
 from tests.watch.photos import photo, put
 
@@ -133,6 +136,17 @@ def test_a_source_that_crashes_is_reported_and_started_again(watch, inbox, monke
     assert "RuntimeError: a bug" in (home / "logs" / "agent.log").read_text()
 
 
+def test_a_camera_whose_thread_hangs_is_reported(watch, monkeypatch):
+    monkeypatch.setattr(roster, "SILENT_TICKS", 1)
+    released = threading.Event()
+    with HttpCamera(lambda: photo("plain")) as camera:
+        watching = watch(camera.url("snapshot"))
+        watching.wait_for("health", state="ok")
+        monkeypatch.setattr(Lookout, "see", lambda *_: released.wait(60) and None)
+        watching.wait_for("health", state="crashed")
+        released.set()
+
+
 def test_the_heartbeat_stops_while_judging_hangs(watch, inbox, monkeypatch, home):
     monkeypatch.setitem(patience.SECONDS, patience.NO_VERDICT, 0)
     released, judge = threading.Event(), FireJudge.judge
@@ -157,15 +171,33 @@ def test_the_journal_is_pruned_to_the_budget_in_the_settings(watch, home):
     eventually(lambda: not (home / "cache" / "old").exists())
 
 
-def test_idle_sleep_is_held_off_only_while_there_is_something_to_watch(watch, inbox, monkeypatch):
-    holds = []
-    monkeypatch.setattr(machine, "_stay_awake", holds.append)
+def test_idle_sleep_is_held_off_only_while_there_is_something_to_watch(watch, desktop, inbox):
+    calls = act_as_gnome_session(desktop.environment["DBUS_SESSION_BUS_ADDRESS"])
     watching, folders = watch(), (FolderSettings(str(inbox)),)
-    assert not holds
     apply(watching, folders=folders)
-    assert not eventually(lambda: holds)[0].is_set()
+    eventually(lambda: calls == ["Inhibit"])
     apply(watching, folders=folders, keep_awake=False)
-    assert holds[0].is_set()
+    eventually(lambda: calls == ["Inhibit", "Uninhibit"])
+
+
+def act_as_gnome_session(bus):
+    """Returns the list in which the calls that it gets are noted."""
+    from jeepney import HeaderFields, MessageType, new_method_return
+    from jeepney.bus_messages import message_bus
+    from jeepney.io.blocking import open_dbus_connection
+
+    connection, calls = open_dbus_connection(bus), []
+    connection.send_and_get_reply(message_bus.RequestName("org.gnome.SessionManager"))
+
+    def serve():
+        with suppress(OSError), connection:
+            while message := connection.receive():
+                if message.header.message_type is MessageType.method_call:
+                    calls.append(message.header.fields[HeaderFields.member])
+                    connection.send(new_method_return(message, "u", (7,)))
+
+    threading.Thread(target=serve, daemon=True).start()
+    return calls
 
 
 def test_a_nearly_full_disk_is_not_reported_again_at_every_wobble(home, monkeypatch):
@@ -224,6 +256,11 @@ def test_cameras_that_differ_only_in_a_secret_get_different_names(home):
     cameras = tuple(CameraSettings(f"http://127.0.0.1/view?key={key}") for key in ("k1", "k2"))
     names = list(plan_sources([], Settings(cameras=cameras), home))
     assert names == ["http://127.0.0.1/view?key=***", "http://127.0.0.1/view?key=*** (2)"]
+
+
+def test_a_camera_cannot_take_the_name_of_a_part_of_the_agent(home):
+    settings = Settings(cameras=(CameraSettings("camera:0", name="disk"),))
+    assert list(plan_sources([], settings, home)) == ["disk (2)"]
 
 
 def test_a_single_picture_is_no_source(inbox):

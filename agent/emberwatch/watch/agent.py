@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import threading
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -91,7 +91,7 @@ class Agent:
         self.settings = self._settings_file.load()
         self.decoder = stack.enter_context(IsolatedDecoder())
         self.detector = Detector(home=self.home, load=self.decoder.load_frames)
-        self.journal = stack.enter_context(closing(Journal(self.home, resilient=True)))
+        self.journal = stack.enter_context(Journal(self.home, resilient=True, decoder=self.decoder))
 
     def start(self, console: str | None = None) -> Self:
         """Begin to watch. `console` is the URL that the `ready` event names."""

@@ -62,7 +62,7 @@ class Chores:
         if error:
             log.error("%s failed", name, exc_info=error)
         failed = Health(State.CRASHED, "It failed, and is tried again. The log has the details.")
-        self._listener.report_health(name, failed if error else Health(State.OK))
+        self._listener.report_health(f"{name} task", failed if error else Health(State.OK))
 
 
 def _error_of(work: Callable[[], None]) -> Exception | None:

@@ -2,15 +2,23 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from threading import Thread
 
 import msgspec
 
 from emberwatch.errors import EmberwatchError
+from emberwatch.journal.health import JOURNAL
 from emberwatch.pictures.files import Kind, kind_of
 from emberwatch.settings import CameraSettings, FolderSettings, Settings
 from emberwatch.sources.cameras import address
+
+# The agent's own parts, as health reports name them. No camera may go by one of these names.
+AGENT, DISK, SETTINGS = "agent", "disk", "settings"
+_RESERVED = {AGENT, DISK, SETTINGS, JOURNAL}
+_ANSWER_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -50,12 +58,30 @@ def parse_sources(arguments: Iterable[str | Path]) -> list[FolderSettings | Came
 def _parse_source(text: str) -> FolderSettings | CameraSettings:
     if not text:
         raise EmberwatchError("a source cannot be empty")
-    if not address.is_camera(text):
+    if not _is_camera(text):
         return FolderSettings(text)
     parsed = address.parse_address(text)
     if parsed.kind is address.Kind.FILE and kind_of(parsed.target) is not Kind.VIDEO:
         raise EmberwatchError(f"{text} is no folder or video; `emberwatch scan` judges one picture")
     return CameraSettings(text)
+
+
+def _is_address(text: str) -> bool:
+    return bool(address.WEBCAM.fullmatch(text.strip()) or address.URL.fullmatch(text.strip()))
+
+
+def _is_camera(text: str) -> bool:
+    """A path that does not answer is taken for a folder, which can then report that."""
+    answers: list[bool] = []
+
+    def ask() -> None:
+        with suppress(OSError):
+            answers.append(address.is_camera(text))
+
+    asker = Thread(target=ask, daemon=True)
+    asker.start()
+    asker.join(_ANSWER_SECONDS)
+    return _is_address(text) or any(answers)
 
 
 def plan_sources(
@@ -70,7 +96,9 @@ def plan_sources(
         if same and (planned.from_command_line or planned.kind == "folder"):
             plan[same.name] = replace(same, label=planned.label)
         else:
-            unique = next(each for each in _numbered(planned) if each.name not in plan)
+            unique = next(
+                each for each in _numbered(planned) if each.name not in {*plan, *_RESERVED}
+            )
             plan[unique.name] = unique
     return {name: replace(each, inner=_inner(each, plan)) for name, each in plan.items()}
 
@@ -87,13 +115,10 @@ def _planned(
         path, model = absolute(given.path, base), given.leaf_model
         folder = FolderSettings(path, given.mode, model and absolute(model, base))
         return Planned(path, given.path if typed else path, given, folder, typed)
-    is_file = not (
-        address.WEBCAM.fullmatch(given.url.strip()) or address.URL.fullmatch(given.url.strip())
-    )
     name = address.camera_name(given)
     camera = msgspec.structs.replace(
         given,
-        url=absolute(given.url, base) if is_file else given.url,
+        url=given.url if _is_address(given.url) else absolute(given.url, base),
         name=name,
         sensitivity=given.sensitivity or general.sensitivity,
     )

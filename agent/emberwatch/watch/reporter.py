@@ -28,7 +28,8 @@ class Reporter:
     def __init__(self, journal: Journal, on_event: EventHandler | None) -> None:
         self.journal = journal
         self.health: dict[str, Health] = {}
-        self.last_pictures: dict[str, float] = {}
+        sources = journal.health.sources()
+        self.last_pictures = {each.name: each.last_picture for each in sources if each.last_picture}
         self._plan: Mapping[str, Planned] = {}
         self._announcer = Announcer(on_event)
         self._promise = Promise(journal.home)

@@ -7,23 +7,27 @@ from threading import Thread
 
 from emberwatch.errors import EmberwatchError
 from emberwatch.sources.folders.folder import Folder
-from emberwatch.sources.source import Health, Listener, Source, State
+from emberwatch.sources.source import Health, Source, State
 from emberwatch.watch.plan import Planned
+from emberwatch.watch.reporter import Reporter
 
 log = logging.getLogger(__name__)
 
 REBUILD_SECONDS = 10
+# A camera reports its own silence sooner than this, unless its thread has hung.
+SILENT_TICKS = 40
 CRASHED = Health(State.CRASHED, "It failed inside Emberwatch, and will be started again.")
 
 
 class Roster:
     """One thread at a time may change it; any may read `sources`."""
 
-    def __init__(self, build: Callable[[Planned], Source], listener: Listener) -> None:
-        self._build, self._listener = build, listener
+    def __init__(self, build: Callable[[Planned], Source], reporter: Reporter) -> None:
+        self._build, self._reporter = build, reporter
         self.plan: Mapping[str, Planned] = {}
         self.sources: Mapping[str, Source] = {}
         self._failed_at: dict[str, float] = {}
+        self._silences: dict[Source, tuple[float, int]] = {}
 
     @property
     def folders(self) -> list[Folder]:
@@ -50,12 +54,22 @@ class Roster:
 
     def tick(self) -> None:
         """Call once a second."""
-        for name in [name for name, source in self.sources.items() if not source.alive]:
-            self._stop([name])
-            self._fail(name, CRASHED)
+        self._count_silences()
+        for name, source in self.sources.items():
+            if not source.alive or self._silences.get(source, (0, 0))[1] > SILENT_TICKS:
+                self._fail(name, CRASHED)
+                self._stop([name])
         self.start(self.build_missing())
         for folder in self.folders:
             folder.tick()
+
+    def _count_silences(self) -> None:
+        """For each camera that claims to be well: its last frame's time, and the ticks since."""
+        earlier, self._silences = self._silences, {}
+        for name, source in self.sources.items():
+            if (latest := source.latest) and self._reporter.health[name].state is State.OK:
+                when, ticks = earlier.get(source, (0, 0))
+                self._silences[source] = latest.time, ticks + 1 if when == latest.time else 0
 
     def _try_to_build(self, name: str) -> Source | None:
         try:
@@ -69,7 +83,7 @@ class Roster:
 
     def _fail(self, name: str, health: Health) -> None:
         self._failed_at[name] = time.monotonic()
-        self._listener.report_health(name, health)
+        self._reporter.report_health(name, health)
 
     def _stop(self, names: list[str]) -> None:
         """All at once, since each may take a few seconds."""

@@ -10,6 +10,7 @@ from enum import Enum, auto
 from itertools import count
 
 from emberwatch.sources.folders.failure import Failure
+from emberwatch.sources.folders.stamp import Stamp
 
 # Up to this many new files are taken in order. With more, the newest goes first.
 SHORT_QUEUE = 10
@@ -40,6 +41,8 @@ class Arrival:
     found: float = 0.0
     # It had gone, and was put back.
     returned: bool = False
+    # A video waits until it is found with the same stamp twice.
+    stamp: Stamp | None = None
     failure: Failure | None = None
 
 

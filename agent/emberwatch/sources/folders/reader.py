@@ -82,8 +82,9 @@ class Reader:
             kind = kind_of(path)
             if kind not in self.judge.kinds:
                 return None
-            if kind is Kind.VIDEO and arrival.lane is not Lane.VIDEO:
-                self.inbox.put_back(replace(arrival, lane=Lane.VIDEO), VIDEO_SETTLE_SECONDS)
+            if (kind is Kind.VIDEO or arrival.lane is Lane.VIDEO) and stamp != arrival.stamp:
+                lane = Lane.VIDEO if kind is Kind.VIDEO else Lane.FRESH
+                self.inbox.put_back(replace(arrival, lane=lane, stamp=stamp), VIDEO_SETTLE_SECONDS)
                 return None
             file = FileFacts(arrival.path, stamp.size, stamp.mtime_ns, self._hash(content))
         return file if arrival.lane is Lane.SECOND_LOOK or self._is_news(arrival, file) else None
@@ -161,7 +162,9 @@ class Reader:
     def _record(self, arrival: Arrival, file: FileFacts, finding: Finding) -> None:
         judgement, leaf = finding
         sighting = Sighting(self.ledger.source, judgement, file, arrival.backlog, leaf)
-        self.recorder.record(sighting, second_look=arrival.lane is Lane.SECOND_LOOK)
+        # Once stopped, the journal may be closed. The file is found again at the next start.
+        if not self.inbox.closed:
+            self.recorder.record(sighting, second_look=arrival.lane is Lane.SECOND_LOOK)
 
     def _could_not_read(self, arrival: Arrival, error: Exception) -> None:
         """Whatever went wrong, even a bug, the file is tried again and reported if it lasts."""

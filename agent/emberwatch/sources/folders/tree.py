@@ -8,6 +8,7 @@ import os
 import stat
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from typing import Protocol
 
@@ -56,8 +57,9 @@ class Tree:
     ) -> None:
         self._changes = changes
         self._on_progress = on_progress
-        self._skipped = {os.path.realpath(path) for path in skipped}
-        self._root = _Directory(os.path.join(root, ""), os.path.realpath(root))
+        # Nothing here may touch the disk: the caller's thread must not hang on a dead share.
+        self._skipped = skipped
+        self._root = _Directory(os.path.join(root, ""), real="")
         self._directories = {self._root.real: self._root}
         self._recent: dict[tuple[_Directory, str], None] = {}
         self._unseen: set[tuple[_Directory, str]] = set()
@@ -211,12 +213,16 @@ class Tree:
         self._remove(parent, name)
         real = os.path.realpath(parent.prefix + name)
         is_link = real != os.path.join(os.path.realpath(parent.prefix), name)
-        if real in self._skipped or (is_link and not self._leads_elsewhere(real)):
+        if real in self._really_skipped or (is_link and not self._leads_elsewhere(real)):
             return
         folder = _Directory(parent.prefix + name + os.sep, real)
         if self._directories.setdefault(real, folder) is folder:
             parent.folders[name], parent.explained = folder, True
             self._unlisted.append(folder)
+
+    @cached_property
+    def _really_skipped(self) -> set[str]:
+        return {os.path.realpath(path) for path in self._skipped}
 
     def _leads_elsewhere(self, real: str) -> bool:
         """A link to somewhere inside the folder adds nothing, and one to above it is a loop."""
