@@ -21,12 +21,13 @@ from tests.support.agent import RunningAgent
 from tests.support.scenes import fire_picture, plain_picture
 
 OPEN_INCIDENTS = 300
-MAKE_INCIDENTS = """
-INSERT INTO incidents (id, source, camera, state, verdict, score, picture, pictures, opened,
-    last_seen, silent_since, alerted, area, larger_frames)
-SELECT 'n' || id, source, 0, iif(row_number() OVER (ORDER BY id DESC) <= ?, 'open', 'ended'),
-    verdict, score, id, 1, seen, seen, seen, seen, 0.1, 0
-FROM pictures WHERE verdict = 'fire' AND incident IS NULL
+# A copy of the one real incident for each made-up fire.
+MAKE_INCIDENTS = f"""
+CREATE TEMP TABLE copies AS
+    SELECT incidents.* FROM incidents, pictures WHERE pictures.verdict = 'fire';
+UPDATE copies SET id = 'n' || rowid, opened = opened - 600 * rowid,
+    state = iif(rowid <= {OPEN_INCIDENTS}, 'open', 'ended');
+INSERT INTO incidents SELECT * FROM copies;
 """
 
 
@@ -67,10 +68,10 @@ def _small(home: Path, folder: Path) -> Iterator[Figure]:
         _, large, incident = _judged(agent, folder)
         client, process = Client(home), agent.family()[0]
         time.sleep(2)
-        before = process.memory_info().rss
+        yield Figure("Baseline: memory of an agent never visited", _megabytes(process), "MB")
         yield Figure("Baseline: agent never visited", _load(process), "% of a core")
         yield Figure("First visit, which loads the web stack", _once(client.get, "/"), "ms")
-        yield Figure("Memory that this adds", (process.memory_info().rss - before) / 1e6, "MB")
+        yield Figure("Its memory after that visit", _megabytes(process), "MB", at_most=200)
         yield Figure("Agent with the page closed again", _load(process), "% of a core", at_most=1)
         polled = _load(process, partial(client.get, "/board"))
         yield Figure("Agent with the board open", polled, "% of a core", at_most=2)
@@ -96,7 +97,7 @@ def _large(home: Path, folder: Path, rows: int) -> Iterator[Figure]:
         for page, paths in _pages(fire, incident, rows).items():
             slowest = max(median_ms(partial(client.get, path), 5) for path in paths)
             yield Figure(f"{page}, {size}", slowest, "ms", at_most=100)
-        memory = agent.family()[0].memory_info().rss / 1e6
+        memory = _megabytes(agent.family()[0])
         yield Figure(f"Agent's memory after every page, {size}", memory, "MB", at_most=200)
         if with_vectors:
             yield from _similar(client, agent.family()[0], f"/pictures/{fire}/similar", size)
@@ -106,7 +107,8 @@ def _similar(client: Client, agent: psutil.Process, path: str, size: str) -> Ite
     yield Figure(f"More like this, first time, {size}", _once(client.get, path), "ms")
     again = median_ms(partial(client.get, path), 5)
     yield Figure(f"More like this, {size}", again, "ms", at_most=100)
-    yield Figure(f"Agent's memory with the vectors, {size}", agent.memory_info().rss / 1e6, "MB")
+    child = max(map(_megabytes, agent.children()))
+    yield Figure(f"Memory of its child, which ends after five minutes, {size}", child, "MB")
 
 
 def _pages(picture: int, incident: str, rows: int) -> dict[str, list[str]]:
@@ -131,7 +133,7 @@ def _fill(home: Path, rows: int, vectors_like: int | None) -> None:
     with closing(sqlite3.connect(home / "journal.db")) as db, db:
         db.execute("PRAGMA cache_size = -300000")
         db.execute(FILL, {"rows": rows, "now": time.time()})
-        db.execute(MAKE_INCIDENTS, [OPEN_INCIDENTS])
+        db.executescript(MAKE_INCIDENTS)
         if vectors_like:
             _fill_vectors(db, vectors_like)
 
@@ -148,6 +150,10 @@ def _fill_vectors(db: sqlite3.Connection, like: int) -> None:
             "INSERT INTO vectors (picture, extractor, version, dtype, vector) VALUES (?,?,?,?,?)",
             made,
         )
+
+
+def _megabytes(process: psutil.Process) -> float:
+    return process.memory_info().rss / 1e6
 
 
 def _once(work: Callable[[str], None], path: str) -> float:

@@ -73,7 +73,7 @@ def test_pictures_are_served_by_id_alone(station):
 
 def test_nonsense_is_refused_with_a_reason_on_every_route(station):
     for method, path in every_route():
-        if path.endswith(("test-alert", "autostart")):
+        if path.endswith(("test-alert", "quit")):
             continue
         for body in (b"", b"[]", b"\xff", b'{"on": [], "path": 1, "url": {}, "password": 5}'):
             link = station.link(f"{path}?after={10**30}&picture=x&before=nan&path=%00&source=%ff")

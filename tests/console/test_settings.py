@@ -1,9 +1,13 @@
+import sys
+
 import pytest
 from playwright.sync_api import expect
 
+from emberwatch.autostart import control
 from emberwatch.console.filters import key
 from emberwatch.settings import load_settings
 from tests.console.station import Station, jpeg
+from tests.support.agent import RunningAgent
 from tests.support.cameras import PASSWORD, USER, HttpCamera
 from tests.support.desktop import desktop, eventually  # noqa: F401
 from tests.support.receiver import receiver  # noqa: F401
@@ -154,6 +158,25 @@ def test_a_channel_is_set_up_tested_and_turned_off(station, receiver, page):  # 
     assert not any(secret in page.content() for secret in ("s3cret", "t0ken"))
     button(page, "Turn off").click()
     eventually(lambda: station.agent.settings.webhook is None)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it would change the user's login")
+def test_the_autostart_switch_writes_the_login_entry(bare_station, tmp_path, page):
+    page.goto(bare_station.url)
+    switch = page.get_by_role("switch", name="Start at login")
+    for on in (True, False):
+        switch.click()
+        expect(switch).to_be_checked(checked=on)
+        assert control.status().enabled is on
+    assert control.status().location.startswith(str(tmp_path))
+
+
+def test_quit_ends_the_agent(page):
+    with RunningAgent() as agent:
+        page.goto(agent.console.replace("/?", "/settings?"))
+        page.once("dialog", lambda question: question.accept())
+        button(page, "Quit").click()
+        assert agent.process.wait(60) == 0
 
 
 def test_a_phone_scans_the_code_and_sends_a_photo(station, page):

@@ -4,6 +4,7 @@ import json
 import re
 from datetime import datetime
 
+import psutil
 import pytest
 from playwright.sync_api import expect
 
@@ -101,9 +102,9 @@ def test_more_like_this_finds_the_same_scene(station, page):
     page.keyboard.press("m")
     expect(page.locator(".tile .clip")).to_have_text(["twin.jpg", "other.jpg"])
 
-    likeness = Likeness(station.home, keep_s=0)
+    likeness, before = Likeness(station.home, keep_s=0), set(psutil.Process().children())
     assert len(likeness.nearest(first.id, 5)) == 2
-    eventually(lambda: likeness._searcher is None)
+    eventually(lambda: set(psutil.Process().children()) <= before)
 
 
 def test_a_dropped_picture_is_judged_and_an_unreadable_one_is_not_called_clear(station, page):

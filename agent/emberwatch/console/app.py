@@ -18,7 +18,6 @@ from emberwatch.console.filters import sentence
 from emberwatch.console.guards import Guard
 from emberwatch.console.likeness import Likeness
 from emberwatch.console.pages import (
-    autostart,
     board,
     cameras,
     channels,
@@ -28,6 +27,7 @@ from emberwatch.console.pages import (
     leaves,
     phone,
     pictures,
+    running,
     settings,
     triage,
 )
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from emberwatch.console.server import Console
 
 PAGES = (board, incidents, triage, pictures, leaves, exports)
-SETTINGS_PAGES = (settings, folders, cameras, channels, autostart)
+SETTINGS_PAGES = (settings, folders, cameras, channels, running)
 ROUTES = [route for page in (*PAGES, *SETTINGS_PAGES) for route in page.ROUTES]
 
 # Windows takes these from its registry, where a wrong one would make browsers refuse our files.
