@@ -9,6 +9,7 @@ from importlib.util import find_spec
 
 import typer
 
+from emberwatch.cli import terminal
 from emberwatch.errors import EmberwatchError
 
 COMMAND_MODULES = (
@@ -49,10 +50,11 @@ def build_app() -> typer.Typer:
 def main() -> None:
     """Run a command. Every failure exits with 2, because 1 means that fire was found."""
     multiprocessing.freeze_support()
+    terminal.prepare_output()
     # Our matrix products are small: more BLAS threads only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        build_app()()
+        build_app()(terminal.arguments(), prog_name="emberwatch", windows_expand_args=False)
     except EmberwatchError as error:
         print(f"emberwatch: {error}", file=sys.stderr)
         sys.exit(2)

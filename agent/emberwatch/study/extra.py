@@ -21,5 +21,6 @@ def silent(stage: str, done: int, total: int) -> None:
 def require_study_extra() -> None:
     if not (find_spec("sklearn") and find_spec("matplotlib")):
         raise StudyError(
-            "this needs scikit-learn and matplotlib: install Emberwatch with its `study` extra"
+            "this needs scikit-learn and matplotlib: install Emberwatch's Python package with "
+            "its `study` extra (see docs/install.md)"
         )
