@@ -18,8 +18,8 @@ _IMPATIENT = """
 from emberwatch.alerts import dispatch
 from emberwatch.journal import journal
 from emberwatch.sources.folders import failure, folder, patience, surveyor
-from emberwatch.watch import agent, machine
-agent.BOOKKEEPING_SECONDS = dispatch.TICK_S = surveyor.SHORTEST_REST = 0.3
+from emberwatch.watch import machine, upkeep
+upkeep.BOOKKEEPING_SECONDS = dispatch.TICK_S = surveyor.SHORTEST_REST = 0.3
 journal.BRIEF_TROUBLE_S = journal.RETRY_FILE_S = folder.GRACE_SECONDS = 0
 failure.UNFINISHED_SECONDS = failure.BROKEN_SECONDS = 0.5
 patience.SECONDS[patience.NO_ANSWER] = 3

@@ -5,6 +5,7 @@ import os
 import shutil
 import stat
 import threading
+import time
 from contextlib import suppress
 
 import pytest
@@ -24,7 +25,7 @@ from emberwatch.sources.folders import patience
 from emberwatch.sources.folders.surveyor import Surveyor
 from emberwatch.sources.source import State
 from emberwatch.verdicts import Sensitivity
-from emberwatch.watch import events, logs, machine, presence, roster
+from emberwatch.watch import chores, events, logs, machine, presence, roster, upkeep
 from emberwatch.watch.agent import Agent
 from emberwatch.watch.judges import FireJudge
 from emberwatch.watch.plan import parse_sources, plan_sources
@@ -79,18 +80,11 @@ def test_broken_settings_are_reported_and_the_old_ones_stay(watch, inbox):
     assert watching.states("settings") == ["misconfigured", "ok"]
 
 
-def test_a_new_sensitivity_applies_to_the_next_picture(watch, inbox, monkeypatch):
-    watching, levels = watch(inbox), []
-    judge = watching.agent.detector.judge
-
-    def noting(path, **options):
-        levels.append(options["sensitivity"])
-        return judge(path, **options)
-
-    monkeypatch.setattr(watching.agent.detector, "judge", noting)
+def test_a_new_sensitivity_applies_at_once(watch):
+    watching = watch()
+    detector = watching.agent.detector
     apply(watching, sensitivity=Sensitivity.HIGH)
-    watching.settle(inbox)
-    assert set(levels) == {Sensitivity.HIGH}
+    assert detector.threshold() == detector.threshold("high") < detector.threshold("normal")
 
 
 def test_a_leaf_folder_ranks_species_and_is_checked_for_fire_once_switched(watch, inbox):
@@ -110,6 +104,7 @@ def test_a_missing_leaf_model_stops_only_its_own_folder(watch, inbox, tmp_path):
     save_settings(Settings(folders=(leaves,)))
     watching = watch(inbox)
     assert "gone.model" in watching.wait_for("health", state="misconfigured")["detail"]
+    assert watching.events[0]["event"] == "ready"
     watching.settle(inbox)
 
 
@@ -149,6 +144,8 @@ def test_a_camera_whose_thread_hangs_is_reported(watch, monkeypatch):
 
 def test_the_heartbeat_stops_while_judging_hangs(watch, inbox, monkeypatch, home):
     monkeypatch.setitem(patience.SECONDS, patience.NO_VERDICT, 0)
+    monkeypatch.setattr(upkeep, "BEAT_SECONDS", 0.02)
+    monkeypatch.setattr(chores, "LATE_TICKS", 10_000)
     released, judge = threading.Event(), FireJudge.judge
     monkeypatch.setattr(FireJudge, "judge", lambda *given: released.wait(60) and judge(*given))
     watching = watch(inbox)
@@ -156,7 +153,7 @@ def test_the_heartbeat_stops_while_judging_hangs(watch, inbox, monkeypatch, home
     watching.wait_for("health", source=inbox, state="crashed")
     assert not watching.agent.snapshot().alive
     (home / "heartbeat").unlink()
-    watching.agent._beat(machine.GapFinder())
+    time.sleep(10 * upkeep.BEAT_SECONDS)
     assert presence.last_beat(home) is None
     released.set()
     eventually(lambda: presence.last_beat(home))
@@ -232,6 +229,7 @@ def test_an_event_that_a_kill_cut_off_is_told_at_the_next_start(watch, home):
         path.write_bytes(content)
     for expected in ([owed], []):
         watching = watch()
+        watching.wait_for("ready")
         watching.agent.stop()
         assert watching.find("picture") == expected
 

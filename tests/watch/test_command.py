@@ -53,7 +53,9 @@ def test_status_tells_a_monitoring_script_whether_all_is_watched(
 
     assert status()[0] == 2 and not list(home.iterdir())
     put(inbox / "a.jpg", "plain")
-    agent = start_agent(inbox, environment=desktop.environment)
+    prompt = "from emberwatch.watch import upkeep; upkeep.BOOKKEEPING_SECONDS = 0.2"
+    agent = start_agent(inbox, environment=desktop.environment, prelude=prompt)
+    agent.wait_for("picture")
     eventually(lambda: status()[1]["sources"][0]["last_picture_age"] is not None, 60)
     run = emberwatch("status")
     assert run.returncode == 0 and re.search(r"ok .*inbox +last picture \d+ s ago", run.stdout)

@@ -25,24 +25,16 @@ from emberwatch.watch.chores import Chores
 from emberwatch.watch.events import EventHandler
 from emberwatch.watch.judges import FireJudge, LeafJudge, warm_up
 from emberwatch.watch.logs import logging_to
-from emberwatch.watch.machine import (
-    GapFinder,
-    Insomnia,
-    disk_health,
-    gap_health,
-    return_free_memory,
-)
-from emberwatch.watch.plan import AGENT, DISK, SETTINGS, Planned, parse_sources, plan_sources
+from emberwatch.watch.machine import Insomnia
+from emberwatch.watch.plan import SETTINGS, Planned, parse_sources, plan_sources
 from emberwatch.watch.reporter import STARTING, Reporter
 from emberwatch.watch.roster import Roster
 from emberwatch.watch.settings_watch import SettingsWatch
 from emberwatch.watch.snapshot import Snapshot, SourceView
+from emberwatch.watch.upkeep import Upkeep
 
 if TYPE_CHECKING:
     from emberwatch.leaves.identifier import LeafIdentifier
-
-BOOKKEEPING_SECONDS = 5
-WELL = Health(State.OK)
 
 
 class Agent:
@@ -75,6 +67,7 @@ class Agent:
             self._closing = stack.pop_all()
         self._roster = Roster(self._build, self._reporter)
         self._chores = Chores(self._reporter)
+        self._upkeep = Upkeep(self._reporter, self._roster, lambda: self.settings, self._is_working)
         self.dispatcher = Dispatcher(
             self.journal,
             self.settings,
@@ -90,21 +83,23 @@ class Agent:
         self._settings_file = SettingsWatch(self.home)
         self.settings = self._settings_file.load()
         self.decoder = stack.enter_context(IsolatedDecoder())
-        self.detector = Detector(home=self.home, load=self.decoder.load_frames)
+        self.detector = Detector(
+            None, self.settings.sensitivity, self.home, self.decoder.load_frames
+        )
         self.journal = stack.enter_context(Journal(self.home, resilient=True, decoder=self.decoder))
 
     def start(self, console: str | None = None) -> Self:
         """Begin to watch. `console` is the URL that the `ready` event names."""
         with self._changing:
-            last_run = self.journal.health.heartbeat()
             self.dispatcher.start()
             self._adopt(self.settings)
-            self._reporter.report_ready(console)
+            # Before `ready`: a folder takes what is older than itself for a backlog.
+            sources = self._roster.build_missing()
             self._started = True
-            self._roster.start(self._roster.build_missing())
-            if last_run and not last_run.stopped:
-                self._report_gap(gap_health(State.CRASHED, last_run.beat))
-            self._start_chores()
+            self._reporter.report_ready(console)
+            self._roster.start(sources)
+            self._upkeep.start(self._chores)
+            self._chores.start("tending", 1, self._tend_sources, vital=True)
             presence.note_started(self.home)
         return self
 
@@ -113,7 +108,7 @@ class Agent:
         with self._changing, self._closing:
             started, self._started = self._started, False
             if started:
-                self._note_last_pictures()
+                self._upkeep.note_last_pictures()
             self._roster.retire({})
             self._insomnia.set(False)
             if started:
@@ -138,8 +133,7 @@ class Agent:
 
     def submit(self, data: bytes, name: str, source: str) -> int:
         """Judge an uploaded picture, both looks at once, and return its id in the journal."""
-        level = self.settings.sensitivity
-        judgement = self.detector.judge(data, thorough=True, sensitivity=level)
+        judgement = self.detector.judge(data, thorough=True)
         file = FileFacts(name, len(data), None, hashlib.sha256(data).hexdigest()[:32])
         return self._reporter.record(Sighting(source, judgement, file))
 
@@ -160,12 +154,13 @@ class Agent:
                 fault = Health(State.MISCONFIGURED, f"The old settings still apply. {error}")
                 self._reporter.report_health(SETTINGS, fault)
                 raise
-            self._reporter.report_health(SETTINGS, WELL)
+            self._reporter.report_health(SETTINGS, Health(State.OK))
             if settings != self.settings:
                 self._apply(settings)
 
     def _apply(self, settings: Settings) -> None:
         self.settings = settings
+        self.detector.sensitivity = settings.sensitivity
         self._leaf_identifiers.cache_clear()
         self.dispatcher.configure(settings)
         if self._started:
@@ -188,7 +183,7 @@ class Agent:
             from emberwatch.sources.cameras.camera import Camera
 
             return Camera(settings, self.detector, reporter)
-        judge: Judge = FireJudge(self.detector, lambda: self.settings.sensitivity)
+        judge: Judge = FireJudge(self.detector)
         if settings.mode is FolderMode.LEAVES:
             judge = LeafJudge(self.leaf_identifier(settings.leaf_model))
         return Folder(planned.name, judge, reporter, reporter, {str(self.home), *planned.inner})
@@ -198,13 +193,6 @@ class Agent:
 
         return LeafIdentifier(model, load=self.decoder.load_frames)
 
-    def _start_chores(self) -> None:
-        gaps = GapFinder()
-        self._chores.start("upkeep", 1, self._tend_sources, vital=True)
-        self._chores.start("heartbeat", 2, lambda: self._beat(gaps))
-        self._chores.start("bookkeeping", BOOKKEEPING_SECONDS, self._keep_books, vital=True)
-        self._chores.start("pruning", 600, self._prune)
-
     def _tend_sources(self) -> None:
         with self._changing:
             if self._started and self._settings_file.has_changed():
@@ -212,41 +200,15 @@ class Agent:
                     self.reload_settings()
             self._roster.tick()
 
-    def _beat(self, gaps: GapFinder) -> None:
-        self._report_gap(gaps.gap())
-        self._chores.count_tick()
-        if self._is_working():
-            presence.beat(self.home)
-
     def _is_working(self) -> bool:
         hung = any(folder.judging_has_hung for folder in self._roster.folders)
         return self._started and self.dispatcher.alive and self._chores.on_time and not hung
-
-    def _note_last_pictures(self) -> None:
-        times = {name: self._last_picture(name) for name in self._roster.plan}
-        self.journal.health.beat({name: when for name, when in times.items() if when})
-
-    def _keep_books(self) -> None:
-        return_free_memory()
-        self._note_last_pictures()
-        self._reporter.report_health(DISK, disk_health(self.home, self._reporter.health.get(DISK)))
-
-    def _prune(self) -> None:
-        self.journal.prune(self.settings.disk_budget_mb * 1_000_000)
-
-    def _report_gap(self, gap: Health | None) -> None:
-        """It is over by the time that it can be reported."""
-        if gap:
-            self._reporter.report_health(AGENT, gap)
-            self._reporter.report_health(AGENT, WELL)
-
-    def _last_picture(self, name: str) -> float | None:
-        glimpse = self.glimpse(name)
-        return glimpse.time if glimpse else self._reporter.last_pictures.get(name)
 
     def _view(self, planned: Planned) -> SourceView:
         name, source = planned.name, self._roster.sources.get(planned.name)
         health = self._reporter.health.get(name, STARTING)
         waiting = source.waiting if isinstance(source, Folder) else 0
         origin = planned.given, planned.from_command_line
-        return SourceView(name, planned.kind, health, self._last_picture(name), waiting, *origin)
+        return SourceView(
+            name, planned.kind, health, self._roster.last_picture(name), waiting, *origin
+        )

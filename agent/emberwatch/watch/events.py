@@ -34,14 +34,19 @@ class Announcer:
     def __init__(self, handler: EventHandler | None) -> None:
         self._handler = handler
         self._unread: SimpleQueue[tuple[Event, threading.Event] | None] = SimpleQueue()
+        self._blocked = True
+
+    def open(self, first: Event) -> None:
+        """Events announced before this one follow it."""
         self._blocked = False
-        threading.Thread(target=self._run, name="events", daemon=True).start()
+        threading.Thread(target=self._run, args=[first], name="events", daemon=True).start()
 
     def announce(self, event: Event) -> None:
         """Return once the handler has had the event, or has turned out to be blocked."""
         if self._unread.qsize() < MOST_UNREAD:
             handled = self._post(event)
-            self._blocked = not handled.wait(0 if self._blocked else PATIENCE_SECONDS)
+            if not self._blocked and not handled.wait(PATIENCE_SECONDS):
+                self._blocked = True
 
     def announce_surely(self, event: Event) -> None:
         """Return once the handler has had the event, however long that takes."""
@@ -55,7 +60,8 @@ class Announcer:
         self._unread.put((event, handled))
         return handled
 
-    def _run(self) -> None:
+    def _run(self, first: Event) -> None:
+        self._handle(first)
         for event, handled in iter(self._unread.get, None):
             self._handle(event)
             self._blocked = self._blocked and not self._unread.empty()

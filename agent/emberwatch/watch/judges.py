@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +16,7 @@ from emberwatch.pictures.files import Kind
 from emberwatch.pictures.isolated import IsolatedDecoder
 from emberwatch.sources.folders.inbox import Lane
 from emberwatch.sources.folders.roles import Finding
-from emberwatch.verdicts import Judgement, Sensitivity, Verdict
+from emberwatch.verdicts import Judgement, Verdict
 
 if TYPE_CHECKING:
     from emberwatch.detection.detector import Detector
@@ -36,21 +35,16 @@ def warm_up(decoder: IsolatedDecoder) -> None:
 
 @dataclass(frozen=True)
 class FireJudge:
-    """`sensitivity` is asked for each file, so that a new setting applies at once."""
-
     detector: Detector
-    sensitivity: Callable[[], Sensitivity]
     kinds = (Kind.PICTURE, Kind.VIDEO)
     verdicts = (Verdict.FIRE, Verdict.SMOKE, Verdict.CLEAR)
 
     def judge(self, path: Path, lane: Lane) -> Finding:
-        level = self.sensitivity()
         if lane is Lane.VIDEO:
             from emberwatch.sources.cameras.clip import judge_clip
 
-            return Finding(judge_clip(path, self.detector, sensitivity=level))
-        thorough = lane is Lane.SECOND_LOOK
-        return Finding(self.detector.judge(path, thorough=thorough, sensitivity=level))
+            return Finding(judge_clip(path, self.detector))
+        return Finding(self.detector.judge(path, thorough=lane is Lane.SECOND_LOOK))
 
 
 @dataclass(frozen=True)

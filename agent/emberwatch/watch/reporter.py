@@ -33,9 +33,8 @@ class Reporter:
         self._plan: Mapping[str, Planned] = {}
         self._announcer = Announcer(on_event)
         self._promise = Promise(journal.home)
-        # Keeps a picture's event ahead of its alert's, and all of them behind `ready`.
+        # Keeps a picture's event ahead of its alert's.
         self._in_order = threading.RLock()
-        self._ready = threading.Event()
 
     def follow(self, plan: Mapping[str, Planned]) -> None:
         """These are the sources from now on."""
@@ -50,11 +49,10 @@ class Reporter:
 
     def report_ready(self, console: str | None) -> None:
         sources = [planned.label for planned in self._plan.values()]
-        self._announcer.announce(event("ready", None, console=console, sources=sources))
+        self._announcer.open(event("ready", None, console=console, sources=sources))
         if broken := self._promise.broken():
             with self._promise.of(broken):
                 self._announcer.announce(broken)
-        self._ready.set()
 
     def record(self, sighting: Sighting, second_look: bool = False) -> int:
         """A second look has an event only if it finds what the first did not."""
@@ -98,7 +96,6 @@ class Reporter:
 
     def report_alert(self, alert: Alert) -> None:
         """The dispatcher's `announce`: it counts the alert as delivered once this returns."""
-        self._ready.wait()
         if alert.kind not in (AlertKind.HEALTH, AlertKind.RECOVERY):
             fields = {**alert.as_json(), "source": self._label(alert.source)}
             if alert.kind is AlertKind.UNREADABLE:
@@ -112,11 +109,9 @@ class Reporter:
 
     def report_channel(self, channel: str, error: str | None) -> None:
         """The dispatcher's `on_trouble`."""
-        self._ready.wait()
         self._announcer.announce(event("delivery", channel, error=error))
 
     def stop(self) -> None:
-        self._ready.set()
         self._announcer.stop()
 
     def _announce_health(self, source: str, state: str, detail: str) -> None:

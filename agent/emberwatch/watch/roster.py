@@ -33,6 +33,12 @@ class Roster:
     def folders(self) -> list[Folder]:
         return [source for source in self.sources.values() if isinstance(source, Folder)]
 
+    def last_picture(self, name: str) -> float | None:
+        """When a source last gave one."""
+        source = self.sources.get(name)
+        latest = source.latest if source else None
+        return latest.time if latest else self._reporter.last_pictures.get(name)
+
     def retire(self, plan: Mapping[str, Planned]) -> None:
         """Adopt a plan, and stop the sources that are not in it just as they are."""
         changed = [name for name, planned in self.plan.items() if plan.get(name) != planned]
