@@ -124,13 +124,6 @@ def test_the_child_ends_when_its_parent_is_killed():
     wait_until(lambda: is_gone(child))
 
 
-def test_a_frozen_app_serves_through_its_own_command(monkeypatch):
-    command = [sys.executable, "-m", "emberwatch", "worker"]
-    monkeypatch.setattr("emberwatch.pictures.worker._command", lambda: command)
-    with IsolatedDecoder() as decoder:
-        assert decoder.load_frames(JPEG) == load_frames(JPEG)
-
-
 def test_a_child_that_cannot_start_is_not_blamed_on_the_file(decoder, monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "executable", str(tmp_path / "gone"))
     with pytest.raises(WorkerUnavailable):

@@ -85,11 +85,3 @@ def _exit_code(counts: Counter[Verdict]) -> int:
     if any(verdict.alarms for verdict in counts):
         return 1
     return 2 if counts[Verdict.UNREADABLE] else 0
-
-
-@app.command(hidden=True)
-def worker() -> None:
-    """Serve as a decoder process: a frozen app has no Python to start one with."""
-    from emberwatch.pictures.worker_main import serve
-
-    serve()
