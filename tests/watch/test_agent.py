@@ -49,6 +49,13 @@ def test_a_home_has_one_agent_at_a_time(watch, home, monkeypatch):
     assert not presence.is_running(home)
 
 
+@pytest.mark.skipif(os.name != "posix", reason="Windows deletes no open file")
+def test_the_lock_outlasts_the_deletion_of_its_file(watch, home):
+    watch()
+    (home / "agent.lock").unlink()
+    eventually(lambda: presence.agent_pid(home) == os.getpid())
+
+
 def test_an_agent_that_cannot_start_frees_its_home(home):
     settings_path().write_text("sensitivity = 7")
     with pytest.raises(SettingsError):

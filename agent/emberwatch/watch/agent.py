@@ -77,7 +77,8 @@ class Agent:
         )
 
     def _open(self, stack: ExitStack) -> None:
-        stack.callback(presence.claim(self.home).release)
+        self._lock = presence.claim(self.home)
+        stack.callback(self._lock.release)
         presence.beat(self.home)
         stack.enter_context(logging_to(self.home))
         self._settings_file = SettingsWatch(self.home)
@@ -195,10 +196,13 @@ class Agent:
 
     def _tend_sources(self) -> None:
         with self._changing:
-            if self._started and self._settings_file.has_changed():
+            if not self._started:
+                return
+            if self._settings_file.has_changed():
                 with suppress(SettingsError):
                     self.reload_settings()
             self._roster.tick()
+            presence.renew(self._lock)
 
     def _is_working(self) -> bool:
         hung = any(folder.judging_has_hung for folder in self._roster.folders)

@@ -32,6 +32,15 @@ def claim(home: Path, role: str = AGENT) -> BaseFileLock:
     return lock
 
 
+def renew(lock: BaseFileLock) -> None:
+    """A lock whose file someone has deleted keeps nobody out, and shows no agent."""
+    path = Path(lock.lock_file)
+    if not (lock.is_locked and path.exists()):
+        lock.release()
+        lock.acquire(timeout=_CLAIM_SECONDS)
+        note_started(path.parent)
+
+
 def is_running(home: Path, role: str = AGENT) -> bool:
     """Whether an agent, or a process in another role, holds this home, well or not."""
     if not (home / f"{role}.lock").exists():
