@@ -1,9 +1,10 @@
+import time
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
-from emberwatch.sources.folders import failure, folder, hints, surveyor
+from emberwatch.sources.folders import failure, folder, hints, intake, surveyor
 from emberwatch.watch.agent import Agent
 from tests.support.agent import NO_DESKTOP, Events, start_agent  # noqa: F401
 from tests.support.desktop import desktop  # noqa: F401
@@ -19,7 +20,8 @@ class Watching(Events):
 
     def settle(self, inbox):
         """Return once all that was in a folder before this call has had its first look."""
-        for _ in range(2):
+        for pause in (0, intake.SETTLE_SECONDS):
+            time.sleep(pause)
             self.wait_until(lambda: not any(s.waiting for s in self.agent.snapshot().sources))
             marker = put(inbox / f"marker-{len(self.events)}.jpg", "plain", 99)
             self.wait_for("picture", path=marker)

@@ -152,6 +152,7 @@ def test_a_share_that_drops_and_returns_repeats_nothing(watch, inbox, leaves_emp
     if leaves_empty_folder:
         inbox.rmdir()
     away.rename(inbox)
+    watching.wait_for("picture", path=inbox / "sub" / "meanwhile.jpg")
     watching.settle(inbox)
     assert watching.verdicts()[2:] == [("meanwhile.jpg", "clear")]
     assert watching.states(inbox) == ["ok", "missing", "ok"]
@@ -175,6 +176,16 @@ def test_a_picture_put_back_after_it_was_forgotten_is_judged_anew(watch, inbox, 
     watching.wait_until(lambda: not watching.agent.journal.files.known(str(inbox), str(inbox)))
     outside.rename(path)
     watching.wait_until(lambda: len(watching.verdicts()) == 2)
+
+
+def test_the_same_test_photo_dropped_on_another_day_alerts_again(watch, inbox, tmp_path):
+    original = put(tmp_path / "drill.jpg", "fire")
+    for _ in range(2):
+        watching = started(watch, inbox)
+        shutil.copy2(original, inbox / ".draft").rename(inbox / "drill.jpg")
+        watching.agent.journal.actions.end(watching.wait_for("alert")["incident"])
+        watching.agent.stop()
+        (inbox / "drill.jpg").unlink()
 
 
 def test_pictures_that_stay_unreadable_are_reported_once_then_judged_when_mended(

@@ -41,7 +41,7 @@ class Intake:
         return self._ledger.judged_in(directory)
 
     def found(self, path: str, stamp: Stamp, mark: int, judged: bool) -> None:
-        returned = self._departed.pop(path, (0, None))[1] not in (None, mark)
+        returned = self._was_put_back(path, stamp, mark)
         if judged and not returned:
             return
         if self._backlog is not None and stamp.ctime_ns < self._started_ns:
@@ -54,6 +54,18 @@ class Intake:
             self._settling[path] = settling
         else:
             self._inbox.put([Arrival(path, Lane.FRESH, found=now, returned=settling.returned)])
+
+    def _was_put_back(self, path: str, stamp: Stamp, mark: int) -> bool:
+        """As against one that was only out of reach, which comes back just as it was."""
+        if path not in self._departed:
+            return False
+        _, last_mark = self._departed.pop(path)
+        if last_mark is not None:
+            return mark != last_mark
+        # It went before this run, perhaps weeks ago, so a new copy is news.
+        if is_new_copy := stamp.ctime_ns >= self._started_ns:
+            self._ledger.forget([path])
+        return is_new_copy
 
     def lost(self, path: str, mark: int | None) -> None:
         self._settling.pop(path, None)
