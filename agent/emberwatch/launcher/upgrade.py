@@ -39,4 +39,4 @@ def _stamp() -> tuple[int, int] | None:
         facts = Path(sys.executable).stat()
     except OSError:
         return None
-    return facts.st_size, facts.st_mtime_ns
+    return facts.st_ino, facts.st_mtime_ns

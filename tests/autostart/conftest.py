@@ -1,0 +1,1 @@
+from tests.support.login import own_login  # noqa: F401
