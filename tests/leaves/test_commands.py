@@ -53,7 +53,7 @@ def test_evaluate_reports_counts_and_plots(emberwatch, herbarium, tmp_path):
         assert image.format == "PNG"
 
 
-def test_phog_and_haar_serve_the_other_commands(emberwatch, herbarium):
+def test_phog_and_haar_describe_and_find_similar_leaves(emberwatch, herbarium):
     leaf, descriptor = herbarium / "oak" / "000.jpg", "0.7*PHOG/EU + 0.3*HAAR/EU"
     described = emberwatch("describe", leaf, "-e", "PHOG", "-e", "HAAR", "--json")
     assert [len(record["vector"]) for record in records(described)] == [315, 75]
@@ -61,8 +61,13 @@ def test_phog_and_haar_serve_the_other_commands(emberwatch, herbarium):
     emberwatch("cases", "add", herbarium / "oak", "--label", "clear", check=True)
     nearest = records(emberwatch("similar", leaf, "--among", "own", *options))[0]
     assert nearest["path"] == str(leaf) and nearest["distance"] < 0.1
-    evaluated = emberwatch("evaluate", herbarium, "--positive", "maple", "--folds", 2, *options)
-    assert records(evaluated)[0]["auc"] > 0.9
+
+
+def test_phog_and_haar_can_be_evaluated(emberwatch, data):
+    options = ["--positive", "Acer_palmatum", "--folds", 2, "--json"]
+    descriptors = ["--descriptor", "PHOG/EU", "--descriptor", "HAAR/CB"]
+    finished = emberwatch("evaluate", data / "leaves" / "uci-leaf", *descriptors, *options)
+    assert [record["auc"] > 0.7 for record in records(finished)] == [True, True]
 
 
 @pytest.mark.parametrize(

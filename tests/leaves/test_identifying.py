@@ -160,7 +160,7 @@ def test_metrics_count_ranks_and_keep_other_species_apart(models, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "method", "least"),
-    [("uci-leaf", "paper", 0.85), ("uci-leaf", "best", 0.975), ("aveiro-photos", "best", 0.75)],
+    [("uci-leaf", "paper", 0.85), ("uci-leaf", "best", 0.985), ("aveiro-photos", "best", 0.8)],
 )
 def test_accuracy_on_real_leaves(data, name, method, least):
     assert evaluate_method(data / "leaves" / name, Options(method)).as_json()["top1"] >= least

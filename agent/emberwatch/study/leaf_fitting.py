@@ -144,7 +144,7 @@ def fit_slope(margins: Array) -> float:
     """Platt's fit, over all pairs at once.
 
     LIBSVM fits each pair alone, and with ten pictures a species its caution then caps every
-    probability: near 0.2 among 40 species, however plain the case.
+    probability, however plain the case.
     """
     doubt = 1 / (margins.size + 2 * margins.shape[1])
 
