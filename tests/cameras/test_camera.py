@@ -129,6 +129,16 @@ def test_a_video_file_plays_at_its_own_speed_and_ends(watch, clips):
     assert (set(reports.verdicts), camera.alive) == ({Verdict.FIRE}, True)
 
 
+def test_a_cut_video_file_is_played_only_once(watch, tmp_path):
+    path = write_clip(tmp_path / "a.mkv", map(calm, range(16)), options=["-c:v", "mjpeg"])
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    others = set(threading.enumerate())
+    _, reports = watch(path)
+    (thread,) = (each for each in set(threading.enumerate()) - others if each.name == "camera")
+    thread.join(60)
+    assert (thread.is_alive(), reports.states) == (False, [State.OK, State.UNREADABLE])
+
+
 @pytest.mark.parametrize(
     ("settings", "state"),
     [

@@ -81,6 +81,13 @@ def test_a_known_lamp_may_be_passed_and_switched_but_hides_no_fire(detector):
     assert 26 < min(later) <= 29
 
 
+def test_a_small_fire_in_front_of_a_known_lamp_alarms(detector):
+    lamp = with_flame(WIDE, Box(0.5, 0.2, 1.0, 1.0))
+    beside = Box(0.55, 0.45, 0.59, 0.54)
+    view = in_turn((0, lambda t: grainy(lamp, t)), (13, lambda t: burning(t, beside, lamp)))
+    assert max(alarms(detector, view, 17, rate=2)) > 14
+
+
 def test_a_still_view_is_fetched_only_every_two_seconds(detector):
     lookout, fetched = Lookout(detector), []
     for frame in frames_of(calm, 10):

@@ -8,7 +8,7 @@ from PIL import Image
 from emberwatch.sources.cameras.frames import PREVIEW_SIDE, Frame
 
 
-def licking(image, time, reach=0.07):
+def licking(image, time, reach=0.1):
     """Warped by waves that rise and never repeat. `reach` is a share of the size."""
     steps = np.linspace(0, 1, 7)
     x, y = np.meshgrid(steps, steps)

@@ -87,6 +87,8 @@ class Camera:
             except WorkerLost as loss:
                 pause = 2 * pause if self._is_down else RESTART_SECONDS
                 self._lose(Health(loss.state, str(loss)))
+                if loss.state is State.UNREADABLE and self.latest:
+                    return  # A damaged file has been played as far as it goes.
                 self._stopping.wait(pause := min(pause, LONGEST_RESTART_SECONDS))
 
     def _watch(self, capture: Capture) -> None:
@@ -136,7 +138,7 @@ class Camera:
 
     def _lose(self, fault: Health) -> None:
         """One outage is one fault, whatever the ways in which the retries fail."""
-        self._flowing_since = None
+        self._flowing_since, self._eyesight = None, Eyesight()
         if not self._is_down or fault.state is self._health.state:
             self._tell(fault)
 

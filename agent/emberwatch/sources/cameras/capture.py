@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 from PIL import Image
 
 from emberwatch.pictures.worker import Caps, Worker, WorkerFailed, WorkerUnavailable
+from emberwatch.sources.cameras import child_setup
 from emberwatch.sources.cameras.address import Address
 from emberwatch.sources.cameras.frames import Frame, Pixels, WorkerLost
 from emberwatch.sources.source import State
@@ -30,7 +31,7 @@ class Capture:
     def __init__(self, address: Address, live: bool) -> None:
         # The address travels by pipe, so that no password shows in the process list.
         self._open = partial(_open, address, live)
-        self._worker = Worker(prepare=_load)
+        self._worker = Worker(partial(child_setup.prepare, address.kind))
         self._waited: float | None = None
 
     def next_frame(self) -> Frame | None:
@@ -66,12 +67,6 @@ class Capture:
 # The rest runs in the child, which alone loads OpenCV.
 
 _readers: list[Reader] = []
-
-
-def _load() -> None:
-    from emberwatch.sources.cameras.reader import prepare_process
-
-    prepare_process()
 
 
 def _open(address: Address, live: bool) -> None:

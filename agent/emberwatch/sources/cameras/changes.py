@@ -17,10 +17,22 @@ WINDOW_SHARE = 0.2
 # A smaller crop has too few pixels to tell a flame from a blur.
 LEAST_WINDOW = 176
 FLAME_COLOUR_PRIORITY = 8
+# What encoding one picture again may alter: this share of its pixels, by this many levels.
+TRACE_SHARE, TRACE_STEP = 0.08, 8
 
 
 def window_side(size: tuple[int, int]) -> float:
     return max(LEAST_WINDOW, WINDOW_SHARE * max(size))
+
+
+def repeats(now: Pixels, earlier: Pixels) -> bool:
+    """The same picture, noise and all. Black and white pixels cannot show noise."""
+    if now.shape != earlier.shape:
+        return False
+    shaded = np.count_nonzero((now > 8) & (now < 248))
+    if np.count_nonzero(now != earlier) > TRACE_SHARE * shaded:
+        return False
+    return bool(_steps(now, earlier).max() <= TRACE_STEP)
 
 
 class ChangeMap:

@@ -1,7 +1,6 @@
 """Sampled frames from OpenCV. This runs only in a capture child."""
 
 import math
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,16 +21,6 @@ MAX_LAG_SECONDS = 10.0
 MAX_MEGAPIXELS = 36
 # A damaged stretch fails frame by frame, and the video may go on after it.
 MAX_FAILED_GRABS = 300
-
-STREAM_OPTIONS = (
-    "rtsp_transport;tcp|allowed_media_types;video|analyzeduration;500000|fpsprobesize;0"
-)
-# Containers only: a playlist named like a video would have FFmpeg open other files and hosts.
-FILE_OPTIONS = (
-    "protocol_whitelist;none|format_whitelist;"
-    "mov,matroska,avi,asf,flv,mpeg,mpegts,mpegvideo,ogg,h264,hevc,m4v,mjpeg,jpeg_pipe,"
-    "dhav,dv,mxf,ivf,nut,rm,yuv4mpegpipe,gif,apng"
-)
 
 
 class Shot(NamedTuple):
@@ -78,7 +67,6 @@ def download_shots(address: Address) -> Iterator[Shot]:
 
 def file_shots(address: Address) -> Iterator[Shot]:
     """Raises CaptureError, after the frames that it has, if the file is cut off or damaged."""
-    os.environ["OPENCV_FFMPEG_CAPTURE_OPTIONS"] = FILE_OPTIONS
     try:
         # Python opens it, since OpenCV takes only UTF-8 names and sees patterns in them.
         with Path(address.target).open("rb") as file:
@@ -116,8 +104,6 @@ def _opened(video: cv2.VideoCapture, otherwise: str) -> Iterator[cv2.VideoCaptur
 
 @contextmanager
 def _opened_stream(address: Address) -> Iterator[cv2.VideoCapture]:
-    os.environ["OPENCV_FFMPEG_CAPTURE_OPTIONS"] = STREAM_OPTIONS
-    os.environ.pop("http_proxy", None)
     ffmpeg_log.forget()
     options = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 1000 * TIMEOUT_SECONDS]
     options += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, 1000 * KEY_FRAME_SECONDS]

@@ -1,6 +1,8 @@
 """Whether a part of the view changes shape, as flames and smoke do and lamps and cars do not."""
 
 from collections import deque
+from collections.abc import Callable
+from enum import Enum, auto
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,16 +12,31 @@ from emberwatch.sources.cameras.regions import in_pixels, longer_side, square_at
 from emberwatch.verdicts import Box, Verdict
 
 Patch = NDArray[np.float32]
+Change = Callable[[Patch, Patch], float]
 
 PATCH_SIDE = 64
+OVERVIEW_SIDE = 96
 KEPT_SIDE = 960
 KEPT_FRAMES = 10
 # The larger a fire, the slower it pulses, so the last frames are too recent to compare with.
 FLAME_LAG = 3
-# In grey levels, beyond anything that the earlier patch has within a pixel of the place.
-FLAME_STEP, SMOKE_STEP = 20, 6
+# A grey in which flames outshine both a dark room and a white sky.
+WARMTH = (0.6, 0.4, -0.5, 0.0)
+# In pixels: patches are aligned only to the nearest one.
+SLACK = 0.65
+# In grey levels, beyond anything that the earlier patch has within SLACK of the place.
+FLAME_STEP, SMOKE_STEP = 14, 4
 # The share of the light, or of the patch for smoke, that has to differ.
-LEAST_SHARE = 0.02
+LEAST_SHARE = 0.03
+
+
+class Motion(Enum):
+    LIVELY = auto()
+    STEADY = auto()
+    # Steady, in a view that moves as a whole.
+    CARRIED = auto()
+    # The very same frame again, as from a snapshot that is rarely renewed: time tells nothing.
+    UNKNOWN = auto()
 
 
 class RecentFrames:
@@ -29,36 +46,55 @@ class RecentFrames:
         self._frames: deque[Image.Image] = deque(maxlen=KEPT_FRAMES)
 
     def add(self, image: Image.Image) -> None:
-        grey = image.convert("L")
-        self._frames.append(grey.reduce(2) if max(image.size) > KEPT_SIDE else grey)
+        kept = image.reduce(2) if max(image.size) > KEPT_SIDE else image
+        self._frames.append(kept.convert("L", WARMTH))
 
-    def patch(self, box: Box, index: int = -1) -> Patch:
-        """The box with some of its surroundings, never enlarged."""
-        frame = self._frames[index]
-        square = square_at(box.centre, 1.2 * longer_side(box, frame.size), frame.size)
-        x0, y0, x1, y1 = in_pixels(square, frame.size)
-        size = min(PATCH_SIDE, x1 - x0), min(PATCH_SIDE, y1 - y0)
-        return np.asarray(frame.resize(size, Image.Resampling.BOX, (x0, y0, x1, y1)), np.float32)
+    @property
+    def newest(self) -> Image.Image:
+        return self._frames[-1]
+
+    def motion(self, box: Box, verdict: Verdict) -> Motion:
+        if self.liveliness(box, verdict) >= LEAST_SHARE:
+            return Motion.LIVELY
+        return Motion.CARRIED if any(_pan(self.newest, self._frames[0])) else Motion.STEADY
 
     def liveliness(self, box: Box, verdict: Verdict) -> float:
         """The share of what is in the box that has taken a new shape."""
-        now = self.patch(box)
         if verdict is Verdict.SMOKE:
-            return _smoke_change(now, self.patch(box, 0))
+            return self._least(_smoke_change, box, self._frames[0])
         # A sign that blinks comes back to an earlier state; a flame never does.
-        earlier = range(max(1, len(self._frames) - FLAME_LAG))
-        return min(_flame_change(now, self.patch(box, index)) for index in earlier)
+        earlier = list(self._frames)[:-FLAME_LAG] or [self._frames[0]]
+        return min(self._least(_flame_change, box, frame) for frame in earlier)
 
-    def is_lively(self, box: Box, verdict: Verdict) -> bool:
-        return self.liveliness(box, verdict) >= LEAST_SHARE
-
-    def still_shows(self, box: Box, verdict: Verdict, known: Patch) -> bool:
+    def shows_nothing_new(self, box: Box, verdict: Verdict, known: Image.Image) -> bool:
         """For a lamp only new light counts: those who pass in front of it just take light away."""
-        now = self.patch(box)
-        if verdict is Verdict.SMOKE:
-            return _smoke_change(now, known) < LEAST_SHARE
-        light = _light(now)
-        return bool((_excess(now, known)[light] > FLAME_STEP).mean() < LEAST_SHARE)
+        change = _smoke_change if verdict is Verdict.SMOKE else _new_light
+        return self._least(change, box, known) < LEAST_SHARE
+
+    def _least(self, change: Change, box: Box, earlier: Image.Image) -> float:
+        """With and without the view's pan, since a lorry passing a fixed camera looks like one."""
+        now, pans = _patch(self.newest, box), {(0.0, 0.0), _pan(self.newest, earlier)}
+        return min(change(now, _patch(earlier, box, pan)) for pan in pans)
+
+
+def _patch(frame: Image.Image, box: Box, pan: tuple[float, float] = (0, 0)) -> Patch:
+    """The box with some of its surroundings, never enlarged."""
+    side = max(round(1.2 * longer_side(box, frame.size)), 2)
+    square = square_at((box.centre[0] - pan[0], box.centre[1] - pan[1]), side, frame.size)
+    size = min(PATCH_SIDE, side, frame.width), min(PATCH_SIDE, side, frame.height)
+    part = in_pixels(square, frame.size)
+    return np.asarray(frame.resize(size, Image.Resampling.BOX, part), np.float32)
+
+
+def _pan(now: Image.Image, earlier: Image.Image) -> tuple[float, float]:
+    """How far the whole view has moved, in fractions of it."""
+    down, right = _shift(_overview(now), _overview(earlier))
+    return right / OVERVIEW_SIDE, down / OVERVIEW_SIDE
+
+
+def _overview(frame: Image.Image) -> Patch:
+    size = OVERVIEW_SIDE, OVERVIEW_SIDE
+    return np.asarray(frame.resize(size, Image.Resampling.BOX, reducing_gap=1), np.float32)
 
 
 def _smoke_change(now: Patch, earlier: Patch) -> float:
@@ -68,6 +104,10 @@ def _smoke_change(now: Patch, earlier: Patch) -> float:
 def _flame_change(now: Patch, earlier: Patch) -> float:
     light = _light(np.maximum(now, earlier))
     return float((np.abs(_excess(now, earlier)[light]) > FLAME_STEP).mean())
+
+
+def _new_light(now: Patch, earlier: Patch) -> float:
+    return float((_excess(now, earlier)[_light(now)] > FLAME_STEP).mean())
 
 
 def _light(patch: Patch) -> NDArray[np.bool_]:
@@ -83,7 +123,8 @@ def _excess(now: Patch, earlier: Patch) -> Patch:
     padded = np.pad(moved, 1, mode="edge")
     height, width = now.shape
     around = np.stack([padded[y : y + height, x : x + width] for y in range(3) for x in range(3)])
-    excess: Patch = now - np.clip(now, around.min(axis=0), around.max(axis=0))
+    low, high = (moved + SLACK * (edge - moved) for edge in (around.min(0), around.max(0)))
+    excess: Patch = now - np.clip(now, low, high)
     # What has moved in from outside the patch cannot be compared.
     excess[_rolled_in(down, height)] = 0
     excess[:, _rolled_in(right, width)] = 0

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from emberwatch.sources.cameras.changes import repeats
 from emberwatch.sources.cameras.frames import Frame, Pixels
 from emberwatch.sources.source import Health, State
 
@@ -18,7 +19,6 @@ CAPTION_SHARE = 0.125
 # In grey levels: how far a spot has to stand out from its surroundings to be a detail.
 LEAST_DETAIL = 6
 BLACK_LEVEL = 32
-LEAST_NOISY_SHARE = 0.08
 
 OK = Health(State.OK)
 BLACK = Health(State.BLACK, "its picture is black")
@@ -66,24 +66,13 @@ class _Freeze:
         self._fresh_at = 0.0
 
     def see(self, frame: Frame) -> bool:
-        green = frame.preview[..., 1].copy()
-        if not any(_repeats(green, earlier) for earlier in reversed(self._seen)):
+        if not any(repeats(frame.preview, earlier) for earlier in reversed(self._seen)):
             self._gaps.append(frame.time - self._fresh_at if self._seen else 0.0)
-            self._seen.append(green)
+            self._seen.append(frame.preview)
             self._fresh_at = frame.time
         # A snapshot that is renewed once a minute is reported once, not every minute.
         patience = min(max(FROZEN_SECONDS, 2 * max(self._gaps)), LONGEST_FROZEN_SECONDS)
         return frame.time - self._fresh_at >= patience
-
-
-def _repeats(now: Pixels, earlier: Pixels) -> bool:
-    """But for the traces that an encoder leaves. Black and white pixels cannot show noise."""
-    if now.shape != earlier.shape:
-        return False
-    shaded = np.count_nonzero((now > 8) & (now < 248))
-    if np.count_nonzero(now != earlier) > LEAST_NOISY_SHARE * shaded:
-        return False
-    return bool((np.maximum(now, earlier) - np.minimum(now, earlier)).max() < LEAST_DETAIL)
 
 
 def blankness(preview: Pixels) -> Health:

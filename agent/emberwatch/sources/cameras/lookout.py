@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from PIL.Image import Image
 
-from emberwatch.sources.cameras.changes import ChangeMap
-from emberwatch.sources.cameras.flicker import Patch, RecentFrames
+from emberwatch.sources.cameras.changes import ChangeMap, repeats
+from emberwatch.sources.cameras.flicker import Motion, RecentFrames
 from emberwatch.sources.cameras.frames import Frame, Pixels
 from emberwatch.sources.cameras.looks import Looks, crop_around
 from emberwatch.sources.cameras.regions import overlap
-from emberwatch.sources.cameras.suspects import ENOUGH_EVIDENCE, Finding, Motion, Suspect
+from emberwatch.sources.cameras.suspects import ENOUGH_EVIDENCE, Finding, Suspect
 from emberwatch.verdicts import Box, Judgement, Sensitivity, Verdict
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 STILL_SECONDS, CHANGING_SECONDS = 1.9, 0.4
 WINDOWS_PER_LOOK = 3
 MAX_SUSPECTS = 4
-MAX_FIXTURES = 64
+MAX_FIXTURES = 24
 SAME_PLACE = 0.3
 
 
@@ -33,8 +33,7 @@ class Fixture(NamedTuple):
     """A lamp, say: it looks like fire or smoke, but has been seen to stand still."""
 
     box: Box
-    verdict: Verdict
-    patch: Patch
+    frame: Image
 
 
 class Lookout:
@@ -65,7 +64,7 @@ class Lookout:
         if not self._is_due(frame):
             return None
         self.image = frame.fetch()
-        repeated = self._count > 0 and np.array_equal(frame.preview, self._preview)
+        repeated = self._count > 0 and repeats(frame.preview, self._preview)
         self._preview, self._looked_at, self._count = frame.preview, frame.time, self._count + 1
         self._weigh(self._search(self._looks.masked(self.image)), frame.time, repeated)
         if borne_out := [s for s in self._suspects if s.confirmed and not s.misses_in_a_row]:
@@ -107,9 +106,8 @@ class Lookout:
     def _crops(self, image: Image, whole: Finding | None) -> list[Box]:
         """Around suspects and near misses that the whole frame leaves open, then what changed."""
         boxes = [suspect.finding.box for suspect in self._suspects]
-        hint = self._whole.box
-        if hint and not any(overlap(hint, box) > SAME_PLACE for box in boxes):
-            boxes.append(hint)
+        if whole and not any(overlap(whole.box, box) > SAME_PLACE for box in boxes):
+            boxes.append(whole.box)
         if whole and whole.sure:
             boxes = [box for box in boxes if overlap(box, whole.box) <= SAME_PLACE]
         crops = [crop_around(box, image.size) for box in boxes]
@@ -118,25 +116,23 @@ class Lookout:
         return crops + self._changes.take_windows(WINDOWS_PER_LOOK, image.size)
 
     def _is_fixture(self, finding: Finding) -> bool:
+        box, verdict = finding.box, finding.judgement.verdict
         return any(
-            fixture.verdict is finding.judgement.verdict
-            and overlap(fixture.box, finding.box) > SAME_PLACE
-            and finding.box.area < 4 * fixture.box.area
-            and self._recent.still_shows(*fixture)
+            self._recent.shows_nothing_new(box, verdict, fixture.frame)
             for fixture in reversed(self._fixtures)
+            if overlap(fixture.box, box) > SAME_PLACE
         )
 
     def _weigh(self, findings: list[Finding], time: float, repeated: bool) -> None:
-        findings.sort(key=_rank, reverse=True)
         for suspect in self._suspects:
             own = [finding for finding in findings if self._shows(finding, suspect)]
             findings = [finding for finding in findings if finding not in own]
-            if own:
-                suspect.found(own[0], self._motion(own[0], repeated), time)
+            if hits := [(each, self._motion(each, repeated)) for each in own if each.alarms]:
+                suspect.found(*max(hits, key=lambda hit: _rank(*hit)), time)
             else:
-                suspect.missed(time)
-        for finding in findings:
-            if not any(self._shows(finding, suspect) for suspect in self._suspects):
+                suspect.missed(time, narrowly=bool(own))
+        for finding in sorted(findings, key=_rank, reverse=True):
+            if finding.alarms and not any(self._shows(finding, s) for s in self._suspects):
                 self._suspects.append(Suspect(finding, time))
         self._retire()
 
@@ -147,14 +143,12 @@ class Lookout:
     def _motion(self, finding: Finding, repeated: bool) -> Motion:
         if repeated:
             return Motion.UNKNOWN
-        lively = self._recent.is_lively(finding.box, finding.judgement.verdict)
-        return Motion.LIVELY if lively else Motion.STEADY
+        return self._recent.motion(finding.box, finding.judgement.verdict)
 
     def _retire(self) -> None:
         for suspect in self._suspects:
             if suspect.settled:
-                box = suspect.finding.box
-                self._fixtures.append(Fixture(box, suspect.verdict, self._recent.patch(box)))
+                self._fixtures.append(Fixture(suspect.finding.box, self._recent.newest))
         kept = [suspect for suspect in self._suspects if not (suspect.settled or suspect.gone)]
         # Among those without evidence the newest stay, so that old ones cannot keep a fire out.
         kept.sort(key=lambda s: (s.evidence, _rank(s.finding), -s.hits), reverse=True)
@@ -175,6 +169,7 @@ class Lookout:
         return self._looks.cleared(self._whole)
 
 
-def _rank(finding: Finding) -> tuple[bool, bool, bool]:
-    sure_fire = finding.sure and finding.judgement.verdict is Verdict.FIRE
-    return sure_fire, finding.sure, finding.whole
+def _rank(finding: Finding, motion: Motion = Motion.LIVELY) -> tuple[bool, float]:
+    """A flame in a crop goes before the smoke around it."""
+    flame = finding.judgement.verdict is Verdict.FIRE and finding.sure and motion is Motion.LIVELY
+    return flame, finding.weight(motion)

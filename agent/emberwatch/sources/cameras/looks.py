@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from PIL import Image, ImageStat
 
+from emberwatch.detection.voting import log_odds
 from emberwatch.sources.cameras.changes import window_side
 from emberwatch.sources.cameras.regions import (
     WHOLE,
@@ -34,7 +36,6 @@ class Looks:
         self._detector = detector
         self._masks = masks
         self._threshold = detector.threshold(sensitivity)
-        self._sure = SURE_ODDS * self._threshold / (1 + (SURE_ODDS - 1) * self._threshold)
 
     def masked(self, image: Image.Image) -> Image.Image:
         """Masks are painted in the view's mean colour, so that a fire beside one is still seen."""
@@ -59,9 +60,10 @@ class Looks:
     def finding(self, judgement: Judgement, crop: Box = WHOLE) -> Finding | None:
         score, box = judgement.score or 0.0, judgement.box or crop
         masked = sum(shared_area(box, mask) for mask in self._masks) > 0.7 * box.area
-        if not judgement.verdict.alarms or score < self._threshold or masked:
+        if not judgement.verdict.alarms or masked:
             return None
-        return Finding(judgement, box, whole=crop == WHOLE, sure=score >= self._sure)
+        strength = (log_odds(score) - log_odds(self._threshold)) / math.log(SURE_ODDS)
+        return Finding(judgement, box, crop == WHOLE, min(strength, 1.0))
 
     def cleared(self, judgement: Judgement) -> Judgement:
         """A frame that time has not borne out is clear, and its score has to say so too."""

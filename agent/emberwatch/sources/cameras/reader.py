@@ -1,7 +1,5 @@
 """The capture child: a thread drains the camera, while the agent takes frames at its own pace."""
 
-import atexit
-import os
 import queue
 import threading
 import time
@@ -11,7 +9,7 @@ from typing import cast
 
 import cv2
 
-from emberwatch.sources.cameras import decoding, ffmpeg_log
+from emberwatch.sources.cameras import decoding
 from emberwatch.sources.cameras.address import Address, Kind
 from emberwatch.sources.cameras.decoding import Shot
 from emberwatch.sources.cameras.frames import (
@@ -25,13 +23,6 @@ from emberwatch.sources.cameras.frames import (
 from emberwatch.sources.source import State
 
 FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.25, 4.0
-
-
-def prepare_process() -> None:
-    ffmpeg_log.capture()
-    cv2.setNumThreads(1)
-    # A read that hangs must not keep a webcam held once the agent has gone.
-    atexit.register(os._exit, 0)
 
 
 class Reader:

@@ -31,5 +31,5 @@ def longer_side(box: Box, size: tuple[int, int]) -> float:
 def in_pixels(box: Box, size: tuple[int, int]) -> tuple[int, int, int, int]:
     """At least one pixel each way."""
     width, height = size
-    x0, y0 = min(int(box.x0 * width), width - 1), min(int(box.y0 * height), height - 1)
+    x0, y0 = min(round(box.x0 * width), width - 1), min(round(box.y0 * height), height - 1)
     return x0, y0, max(round(box.x1 * width), x0 + 1), max(round(box.y1 * height), y0 + 1)

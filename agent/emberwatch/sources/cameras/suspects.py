@@ -2,43 +2,47 @@
 
 from collections import deque
 from dataclasses import dataclass
-from enum import Enum, auto
 
+from emberwatch.sources.cameras.flicker import Motion
 from emberwatch.verdicts import Box, Judgement, Verdict
-
-
-class Motion(Enum):
-    LIVELY = auto()
-    STEADY = auto()
-    # The very same frame again, as from a snapshot that is rarely renewed: time tells nothing.
-    UNKNOWN = auto()
-
-
-@dataclass(frozen=True)
-class Finding:
-    """One look that alarmed. `sure` is far above the threshold; `whole` is not from a crop."""
-
-    judgement: Judgement
-    box: Box
-    whole: bool
-    sure: bool
-
-    def weight(self, motion: Motion) -> float:
-        """Evidence per second. Crops count for less, as many more of them are looked at."""
-        if motion is Motion.LIVELY:
-            return (1.0 if self.whole else 0.7) if self.sure else (0.5 if self.whole else 0.0)
-        if self.sure:
-            return 0.5 if self.whole else 0.25
-        # Flames always flicker, but far smoke can stand still for many seconds.
-        may_stand_still = self.judgement.verdict is Verdict.SMOKE or motion is Motion.UNKNOWN
-        return 0.4 if self.whole and may_stand_still else -0.25
-
 
 ENOUGH_EVIDENCE = 1.0
 # With MISS_WEIGHT, an alarm outlasts four seconds of being hidden.
 MOST_EVIDENCE = 2.0
-MISS_WEIGHT = -0.5
+MISS_WEIGHT, NEAR_MISS_WEIGHT, STEADY_WEIGHT = -0.5, -0.1, -0.25
 SETTLE_SECONDS = {Verdict.FIRE: 10.0, Verdict.SMOKE: 60.0}
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One look's result; `whole` says that it is not from a crop.
+
+    `strength` goes from 0 at the alarm threshold to 1 when sure. A near miss is below 0.
+    """
+
+    judgement: Judgement
+    box: Box
+    whole: bool
+    strength: float
+
+    @property
+    def alarms(self) -> bool:
+        return self.strength >= 0
+
+    @property
+    def sure(self) -> bool:
+        return self.strength >= 1
+
+    def weight(self, motion: Motion) -> float:
+        """Evidence per second. Crops count for less, as many more of them are looked at."""
+        if motion is Motion.LIVELY:
+            return 0.5 + 0.5 * self.strength if self.whole else 0.3 + 0.45 * self.strength
+        if not self.whole:
+            # From a fixed camera a crop shows something new. From a moving one, just anything.
+            return 0.35 if self.sure and motion is not Motion.CARRIED else STEADY_WEIGHT
+        # Flames always flicker, but far smoke can stand still for many seconds.
+        excused = self.judgement.verdict is Verdict.SMOKE or motion is Motion.UNKNOWN
+        return 0.5 if self.sure else 0.4 if excused else STEADY_WEIGHT
 
 
 class Suspect:
@@ -78,9 +82,9 @@ class Suspect:
         several = self.hits >= 3 or time - self._first_seen >= 2
         self.confirmed |= several and self.evidence >= ENOUGH_EVIDENCE - 0.05
 
-    def missed(self, time: float) -> None:
+    def missed(self, time: float, narrowly: bool) -> None:
         self.misses_in_a_row += 1
-        self._advance(time, MISS_WEIGHT)
+        self._advance(time, NEAR_MISS_WEIGHT if narrowly else MISS_WEIGHT)
 
     def _advance(self, time: float, weight: float) -> float:
         # One frame speaks for a second at most, however slow the camera.
