@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from emberwatch.leaves.finding import find_leaf
 from emberwatch.leaves.methods import Method
@@ -55,6 +55,14 @@ def test_any_plain_ground_will_do(species, paper, colour):
     photo = photo_of(mask, paper, colour)
     assert found_overlap(photo, mask) > 0.97
     assert upright(photo)[112, 112].min() < 200
+
+
+@pytest.mark.parametrize("species", sorted(SPECIES))
+@pytest.mark.parametrize("cut", [0, 8])
+def test_a_leaf_may_touch_or_cross_the_frame(species, cut):
+    mask = mask_of(species, length=420)
+    mask = ImageOps.crop(mask.crop(mask.getbbox()), (0, cut, 0, cut))
+    assert found_overlap(photo_of(mask), mask) > 0.95
 
 
 def test_a_coin_beside_the_leaf_is_left_out():

@@ -25,7 +25,7 @@ def haar(pixels: Pixels) -> Vector:
 
 
 def _in_bytes(view: Pixels) -> Vector:
-    return np.rint(haar(view) * 127).astype(np.int8)
+    return np.asarray(np.rint(haar(view) * 127), np.int8)
 
 
 EXTRACTOR = Extractor("HAAR", "1", haar, _in_bytes, typical={"EU": 248, "CB": 1720})

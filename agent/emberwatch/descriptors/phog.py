@@ -61,7 +61,7 @@ def _gradients(pixels: Pixels) -> tuple[NDArray[np.float32], NDArray[np.float32]
 
 def _in_bytes(view: Pixels) -> Vector:
     """Each level holds a third of the whole, so no value passes 0.578, which is stored as 254."""
-    return np.rint(phog(view) * 440).astype(np.uint8)
+    return np.asarray(np.rint(phog(view) * 440), np.uint8)
 
 
 EXTRACTOR = Extractor("PHOG", "1", phog, _in_bytes, typical={"EU": 185, "CB": 2540})

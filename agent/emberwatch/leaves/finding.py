@@ -25,11 +25,15 @@ _SEARCH_SIDE = 160
 # The least share of the picture that a leaf, and that its ground, may cover.
 _SMALLEST_LEAF = 0.0015
 _SMALLEST_GROUND = 0.08
+# Fewer have no outline to measure.
 _FEWEST_PIXELS = 50
 # The most contrast that paper shows in the shadow of a hand or phone.
 _SHADED_PAPER = 0.2
+# In logarithmic lightness: no leaf is this much lighter than light paper.
+_FAR_LIGHTER = 0.35
 # The least share of a leaf's surroundings that must be ground.
 _ENCLOSURE = 0.6
+_ENCLOSURE_ON_SHEET = 0.75
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
@@ -67,13 +71,15 @@ def _on_sheet(tones: Floats) -> _Sighting | None:
         return None
     sheet = _hull(paper)
     sighting = _sighting(tones, ground, contrast, sheet)
-    if sighting is None or sighting.enclosure < 0.75:
+    if sighting is None or sighting.enclosure < _ENCLOSURE_ON_SHEET:
         return None
-    return None if _is_part_of_a_pale_leaf(tones, sighting.mask, sheet) else sighting
+    return None if _is_spot_or_bay(tones, sighting.mask, sheet) else sighting
 
 
-def _is_part_of_a_pale_leaf(tones: Floats, mask: Mask, sheet: Mask) -> bool:
-    """A pale leaf on a dark ground also looks like a sheet, with its spots and bays as leaves."""
+def _is_spot_or_bay(tones: Floats, mask: Mask, sheet: Mask) -> bool:
+    """A pale or very large leaf also looks like a sheet, with its spots and bays as leaves."""
+    if np.median(tones[0][mask]) > np.median(tones[0][sheet]) + _FAR_LIGHTER:
+        return True
     if mask.sum() < 0.01 * sheet.sum() and not _is_sheet_of_paper(sheet):
         return True
     beyond = _grown(sheet, 3) & ~_grown(sheet, 1)
