@@ -83,6 +83,7 @@ def _small(home: Path, folder: Path) -> Iterator[Figure]:
             "Rank a leaf": partial(client.post, "/leaves/starter", jpeg(plain_picture())),
         }
         yield from (Figure(what, median_ms(work, 7), "ms") for what, work in timed.items())
+        yield Figure("Agent's memory after all of these", _megabytes(process), "MB", at_most=200)
 
 
 def _large(home: Path, folder: Path, rows: int) -> Iterator[Figure]:

@@ -1,9 +1,14 @@
 import shutil
 from contextlib import ExitStack
 
+import pytest
 from playwright.sync_api import expect
 
+from emberwatch.console.situation import Situation, Standing
 from emberwatch.journal.records import IncidentState
+from emberwatch.settings import FolderSettings
+from emberwatch.sources.source import Health, State
+from emberwatch.watch.snapshot import SourceView
 from tests.journal.sightings import FIRE, SMOKE, photo
 from tests.support.agent import RunningAgent
 from tests.support.desktop import eventually
@@ -81,6 +86,45 @@ def test_the_kiosk_sounds_until_acknowledged(station, page):
 
     page.keyboard.press("u")
     eventually(lambda: sounding(page))
+
+
+def test_a_kiosk_that_loses_its_agent_keeps_the_fire_and_can_be_silenced(station, page):
+    page.add_init_script(LISTEN)
+    page.clock.install()
+    station.journal.record(photo(FIRE))
+    page.goto(station.link("/kiosk"))
+    headline(page).click()
+    station.console.stop()
+    page.clock.fast_forward(6000)
+    expect(page.locator(".hero:visible")).to_contain_text("when there was FIRE at north")
+    eventually(lambda: sounding(page))
+    page.get_by_role("button", name="Silence").click()
+    assert not sounding(page)
+
+
+def test_a_blind_kiosk_chirps_after_a_while(bare_station, page):
+    page.add_init_script(LISTEN)
+    page.clock.install()
+    page.goto(bare_station.link("/kiosk"))
+    headline(page).click()
+    page.clock.fast_forward(16_000)
+    eventually(lambda: sounding(page))
+
+
+@pytest.mark.parametrize(
+    ("states", "waiting", "expected"),
+    [
+        ([State.OK, State.ENDED], 3, Standing.CLEAR),
+        ([State.OK], 5000, Standing.CHECKING),
+        ([State.OK, State.STARTING], 0, Standing.STARTING),
+        ([State.ENDED], 0, Standing.BLIND),
+        ([], 0, Standing.BLIND),
+    ],
+)
+def test_all_clear_waits_for_every_source_and_picture(states, waiting, expected):
+    folder = FolderSettings("card")
+    sources = [SourceView("card", "folder", Health(s), None, waiting, folder, True) for s in states]
+    assert Situation(sources, [], [], [], {}).standing is expected
 
 
 def test_acknowledging_spares_an_incident_that_the_screen_had_not_shown(station):

@@ -1,4 +1,5 @@
 import json
+import os
 import socket
 import stat
 import sys
@@ -7,9 +8,12 @@ import psutil
 import pytest
 
 from emberwatch.console.address import NewerAddressFile, console_url, incident_url, load_address
+from emberwatch.console.errands import Runner
+from emberwatch.pictures.worker import Caps
 from tests.console.station import Station, ask
 from tests.support.agent import start_agent  # noqa: F401
 from tests.support.cameras import free_port
+from tests.support.desktop import eventually
 
 
 def listening(process):
@@ -69,3 +73,11 @@ def test_a_damaged_address_file_is_replaced_and_a_newer_one_refused(home):
     (home / "console.json").write_text(json.dumps({"version": 2}))
     with pytest.raises(NewerAddressFile):
         console_url(home)
+
+
+def test_an_errands_child_ends_when_idle_and_is_replaced_when_needed():
+    runner = Runner(Caps(), keep_s=0)
+    first = runner.call(os.getpid)
+    eventually(lambda: not psutil.pid_exists(first))
+    assert runner.call(os.getpid) not in (first, os.getpid())
+    runner.close()

@@ -4,17 +4,14 @@ import json
 import re
 from datetime import datetime
 
-import psutil
 import pytest
 from playwright.sync_api import expect
 
 from emberwatch.cases.user import UserCases
 from emberwatch.console.filters import key
-from emberwatch.console.likeness import Likeness
 from emberwatch.verdicts import Place
 from tests.console.station import jpeg
 from tests.journal.sightings import CLEAR, FIRE, SMOKE, UNREADABLE, photo
-from tests.support.desktop import eventually
 from tests.support.scenes import fire_picture, plain_picture
 
 DROP = """([name, bytes]) => {
@@ -96,15 +93,11 @@ def test_the_viewer_labels_and_goes_on_to_the_next(station, page):
 def test_more_like_this_finds_the_same_scene(station, page):
     station.see("fire.jpg", fire_picture(1))
     station.see("twin.jpg", fire_picture(1).resize((600, 450)))
-    first = station.see("other.jpg", plain_picture(2))
+    station.see("other.jpg", plain_picture(2))
     page.goto(station.link("/triage"))
     page.locator(".tile", has_text="fire.jpg").focus()
     page.keyboard.press("m")
     expect(page.locator(".tile .clip")).to_have_text(["twin.jpg", "other.jpg"])
-
-    likeness, before = Likeness(station.home, keep_s=0), set(psutil.Process().children())
-    assert len(likeness.nearest(first.id, 5)) == 2
-    eventually(lambda: set(psutil.Process().children()) <= before)
 
 
 def test_a_dropped_picture_is_judged_and_an_unreadable_one_is_not_called_clear(station, page):
@@ -131,4 +124,5 @@ def test_exports_follow_the_filters(card):
     assert rows == [("/south/mid.jpg", "smoke"), ("/south/=bad.jpg", "unreadable")]
     features = json.loads(card.get("/export/geojson?until=2026-08-02").data)["features"]
     assert [each["properties"]["path"] for each in features] == ["/north/top.jpg"]
+    assert json.loads(card.get("/export/geojson?state=ended").data)["features"] == []
     assert all(card.get(f"/export/{name}").status == 200 for name in ("csv", "kml", "cap"))

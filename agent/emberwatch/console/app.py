@@ -16,7 +16,6 @@ from starlette.staticfiles import StaticFiles
 
 from emberwatch.console.filters import sentence
 from emberwatch.console.guards import Guard
-from emberwatch.console.likeness import Likeness
 from emberwatch.console.pages import (
     board,
     cameras,
@@ -50,9 +49,7 @@ mimetypes.add_type("image/svg+xml", ".svg")
 
 
 def console_app(console: Console, host: str) -> Guard:
-    app = _app(console, ROUTES)
-    app.state.likeness = Likeness(console.agent.home)
-    return Guard(app, console.address.token, host)
+    return Guard(_app(console, ROUTES), console.address.token, host)
 
 
 def phone_app(console: Console, host: str) -> Guard:
@@ -62,7 +59,7 @@ def phone_app(console: Console, host: str) -> Guard:
 
 def _app(console: Console, routes: Sequence[Route]) -> Starlette:
     static = Mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
-    explained = (EmberwatchError, HTTPException, ClientDisconnect)
+    explained = (EmberwatchError, HTTPException, ClientDisconnect, OSError)
     app = Starlette(routes=[*routes, static], exception_handlers=dict.fromkeys(explained, _explain))
     app.state.console, app.state.lanes = console, new_lanes()
     return app
@@ -70,11 +67,17 @@ def _app(console: Console, routes: Sequence[Route]) -> Starlette:
 
 async def _explain(request: Request, error: Exception) -> Response:
     """A page for a person who followed a link, and bare words for our scripts to show."""
-    if isinstance(error, HTTPException):
-        status, message, headers = error.status_code, error.detail, error.headers
-    else:
-        status, message, headers = 404 if isinstance(error, NotInJournal) else 400, str(error), None
-    message = legible(sentence(message))
+    status, cause = _status_and_cause(error)
+    message, headers = legible(sentence(cause)), getattr(error, "headers", None)
     if "text/html" in request.headers.get("accept", ""):
         return HTMLResponse(Visit(request).html("error.html", message=message), status, headers)
     return PlainTextResponse(message, status, headers)
+
+
+def _status_and_cause(error: Exception) -> tuple[int, str]:
+    if isinstance(error, HTTPException):
+        return error.status_code, error.detail
+    if isinstance(error, OSError):
+        # Without its file's name, since a phone may be reading.
+        return 500, f"the Emberwatch computer reports: {error.strerror}"
+    return 404 if isinstance(error, NotInJournal) else 400, str(error)

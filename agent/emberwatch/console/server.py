@@ -16,7 +16,9 @@ from emberwatch.console.address import (
     new_token,
     save_address,
 )
+from emberwatch.console.errands import Runner
 from emberwatch.console.listener import CannotListen, Listener
+from emberwatch.pictures.worker import Caps
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
@@ -34,6 +36,8 @@ class Console:
         self.agent = agent
         self.address = load_address(agent.home) or Address()
         self.phone_trouble: str | None = None
+        # A search's time and memory grow with the journal. A leaf is a stranger's file to decode.
+        self.searches, self.leaves = Runner(Caps(seconds=600, megabytes=None)), Runner(Caps())
         self._main: Listener | None = None
         self._phones: Listener | None = None
         self._applied: ConsoleSettings | None = None
@@ -49,6 +53,8 @@ class Console:
     def stop(self) -> None:
         with self._changing:
             self._stopped = True
+            self.searches.close()
+            self.leaves.close()
             for listener in filter(None, (self._main, self._phones)):
                 listener.stop()
 

@@ -7,6 +7,7 @@ from datetime import date
 from starlette.responses import Response
 
 from emberwatch.console.choice import Choice
+from emberwatch.console.pages.incidents import Listing
 from emberwatch.console.visit import BadRequest, Lane, Visit, show
 from emberwatch.journal.exports import Export, export, spreadsheet
 from emberwatch.journal.pictures import Filter, Pictures
@@ -43,7 +44,8 @@ def pictures(visit: Visit) -> Response:
 
 def _matching_incidents(visit: Visit) -> list[Incident]:
     wanted = visit.read(Choice).filter(visit.journal.pictures.sources())
-    found = visit.journal.incidents.find(source=wanted.source, limit=MOST_INCIDENTS + 1)
+    states = visit.read(Listing).states
+    found = visit.journal.incidents.find(states, source=wanted.source, limit=MOST_INCIDENTS + 1)
     if len(found) > MOST_INCIDENTS:
         raise BadRequest(f"there are over {MOST_INCIDENTS:,} incidents: use `emberwatch export`")
     return [each for each in found if _matches(each, wanted)]

@@ -26,6 +26,10 @@ class Listing(Struct):
     state: IncidentState | None = None
     before: float | None = None
 
+    @property
+    def states(self) -> list[IncidentState] | None:
+        return [self.state] if self.state else None
+
 
 class Viewing(Struct):
     incident: str
@@ -40,8 +44,7 @@ class Shown(Struct):
 
 def listing(visit: Visit) -> Response:
     asked = visit.read(Listing)
-    states = [asked.state] if asked.state else None
-    found = visit.journal.incidents.find(states, until=asked.before, limit=PAGE_LENGTH + 1)
+    found = visit.journal.incidents.find(asked.states, until=asked.before, limit=PAGE_LENGTH + 1)
     # Incidents of one instant must not be parted by a page's end, so the next starts with them all.
     older = [{"state": asked.state or "", "before": e.opened + 1e-6} for e in found[PAGE_LENGTH:]]
     return visit.page(

@@ -4,6 +4,7 @@ from base64 import b64encode
 
 from starlette.responses import Response
 
+from emberwatch.console.errands import identify_leaf
 from emberwatch.console.filters import key
 from emberwatch.console.uploads import receive
 from emberwatch.console.visit import BadRequest, Visit, show
@@ -36,14 +37,11 @@ def leaves(visit: Visit) -> Response:
 
 
 def identify(visit: Visit, name: str, data: bytes) -> Response:
-    identifier = visit.agent.leaf_identifier(_chosen(visit))
-    found = identifier.identify(data)
+    found, note = visit.console.leaves.call(identify_leaf, _chosen(visit), data)
     if found.image is None:
         raise BadRequest(f"it could not be read: {found.error}")
     jpeg = b64encode(thumbnail_jpeg(found.image, found.box)).decode()
-    return visit.page(
-        "parts/identified.html", found=found, name=name, note=identifier.note, jpeg=jpeg
-    )
+    return visit.page("parts/identified.html", found=found, name=name, note=note, jpeg=jpeg)
 
 
 ROUTES = [show("/leaves", leaves), receive("/leaves/{model}", identify)]

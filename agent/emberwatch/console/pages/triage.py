@@ -5,6 +5,7 @@ from dataclasses import replace
 from starlette.responses import Response
 
 from emberwatch.console.choice import JUDGED, Choice
+from emberwatch.console.errands import nearest_pictures
 from emberwatch.console.plot import plot_of
 from emberwatch.console.uploads import receive
 from emberwatch.console.visit import Lane, Visit, show
@@ -42,7 +43,9 @@ def _view(visit: Visit, choice: Choice, wanted: Filter) -> dict[str, object]:
 
 def similar(visit: Visit) -> Response:
     picture = visit.journal.pictures.get(visit.values["picture"])
-    distances = visit.request.app.state.likeness.nearest(picture.id, PAGE_LENGTH)
+    distances = visit.console.searches.call(
+        nearest_pictures, visit.agent.home, picture.id, PAGE_LENGTH
+    )
     matches = [(each, distances[each.id]) for each in visit.journal.pictures.many(distances)]
     return visit.page("similar.html", picture=picture, matches=matches)
 
