@@ -2,8 +2,9 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from enum import StrEnum
 from pathlib import Path
 
@@ -101,7 +102,7 @@ class Connections:
         connection = connect(self.path, self._patience_s)
         try:
             with self._opening:
-                _prepare(connection)
+                _prepare(connection, self._patience_s)
                 self._inode = self._inode or _inode(self.path)
         except BaseException as error:
             if _fault_of(error) is Fault.DAMAGED and not self._holding_damaged:
@@ -110,6 +111,15 @@ class Connections:
                 connection.close()
             raise
         return connection
+
+    @contextmanager
+    def left_untouched(self) -> Iterator[None]:
+        """Connections closed in here leave the log as it is: the last to close can only read."""
+        with ExitStack() as stack:
+            with suppress(sqlite3.Error):
+                reader = sqlite3.connect(f"{self.path.absolute().as_uri()}?mode=ro", 0, uri=True)
+                stack.enter_context(closing(reader)).execute("PRAGMA user_version")
+            yield
 
     def is_replaced(self) -> bool:
         """Whether someone has deleted the open file, or moved another into its place."""
@@ -141,12 +151,24 @@ def connect(path: Path | str, patience_s: float = 0) -> Connection:
     )
 
 
-def _prepare(connection: Connection) -> None:
+def _prepare(connection: Connection, patience_s: float) -> None:
     migrate(connection)
-    connection.execute("PRAGMA journal_mode = WAL")
+    _switch_to_wal(connection, time.monotonic() + patience_s)
     # A power cut may undo the last commits, whole: their files are then judged again.
     connection.execute("PRAGMA synchronous = NORMAL")
     connection.execute("PRAGMA journal_size_limit = 8000000")
+
+
+def _switch_to_wal(connection: Connection, deadline: float) -> None:
+    """SQLite does not wait for this lock, which another opener of a new file may hold."""
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if _fault_of(error) is not Fault.LOCKED or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
 
 
 @contextmanager

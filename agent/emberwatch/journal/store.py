@@ -141,7 +141,8 @@ class Store:
                 self.trouble = trouble
             except OSError as error:
                 # Windows renames no open file.
-                self._close_file()
+                with self._disk.left_untouched():
+                    self._close_file()
                 log.warning("the damaged journal cannot be set aside yet: %s", error)
 
     def close(self) -> None:
