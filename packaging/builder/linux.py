@@ -32,11 +32,12 @@ def release_name() -> str:
 
 
 def finish_app(layout: Layout) -> None:
-    """Only Python's own libraries are stripped: that can break those that a wheel has patched."""
+    """Only a Python compiled with debug data is stripped: that can break a patched library."""
     inner = layout.app / "_internal"
     own = [*inner.glob("libpython*"), *inner.glob("**/lib-dynload/*.so")]
-    if own:
-        subprocess.run(["strip", "--strip-unneeded", *own], check=True)
+    for library in own:
+        if b".debug_info" in library.read_bytes():
+            subprocess.run(["strip", "--strip-unneeded", library], check=True)
     layout.add_papers(layout.app)
 
 

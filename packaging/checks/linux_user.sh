@@ -13,7 +13,7 @@ eventually() {
     return 1
 }
 has_line() { grep -Eqs "$1" "$2"; }
-notified() { dunstctl close-all && dunstctl history >history && has_line "$1" history; }
+notified() { dunstctl close-all && dunstctl history >shown && has_line "$1" shown; }
 judged() { emberwatch sql "SELECT path, verdict FROM pictures" --json >rows && has_line "$1" rows; }
 restarted() { [[ $(cat "$home/agent.pid") != "$1" ]] && emberwatch status >/dev/null; }
 stopped() { ! grep -qsa -e supervise -e --no-browser /proc/[0-9]*/cmdline; }

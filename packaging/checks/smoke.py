@@ -33,7 +33,7 @@ class Installed:
     def __init__(self, program: Path, samples: Path, scratch: Path) -> None:
         self.program, self.samples, self.scratch = program, samples, scratch
         self.home, self.inbox = scratch / f"home {AWKWARD}", scratch / f"inbox {AWKWARD}"
-        self.inbox.mkdir()
+        self.inbox.mkdir(exist_ok=True)
         environment = {**os.environ, "EMBERWATCH_HOME": str(self.home)}
         self.options: Record = {"cwd": scratch, "env": environment, "stdin": subprocess.DEVNULL}
 
@@ -125,9 +125,9 @@ CHECKS = (
 )
 
 
-def main(samples: str, program: str) -> None:
+def main(samples: Path, program: Path) -> None:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        app = Installed(Path(program).absolute(), Path(samples).absolute(), Path(scratch))
+        app = Installed(program, samples, Path(scratch))
         try:
             for check in CHECKS:
                 check(app)
@@ -137,4 +137,4 @@ def main(samples: str, program: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(*(Path(argument).absolute() for argument in sys.argv[1:]))
