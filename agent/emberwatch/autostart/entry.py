@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
-from emberwatch.cases.files import replacing
+from emberwatch.writing import replacing
 
 
 class Entry(Protocol):

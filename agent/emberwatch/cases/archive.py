@@ -19,7 +19,6 @@ import msgspec
 import numpy as np
 from PIL import Image
 
-from emberwatch.cases.files import replacing
 from emberwatch.cases.labels import CaseError
 from emberwatch.cases.records import (
     Reading,
@@ -36,6 +35,7 @@ from emberwatch.cases.user import UserCases, default_readings, is_intact
 from emberwatch.cases.views import read_view, view_pixels
 from emberwatch.pictures.picture import UnreadablePicture
 from emberwatch.verdicts import Verdict
+from emberwatch.writing import replacing
 
 FORMAT = 1
 _KIND = "emberwatch cases"

@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from emberwatch.cases.files import replacing
 from emberwatch.cases.labels import CaseError, parse_label
 from emberwatch.descriptors.registry import get_extractor
 from emberwatch.paths import shipped_file
+from emberwatch.writing import replacing
 
 FORMAT = 1
 _APPLICATION_ID = 0x45574342

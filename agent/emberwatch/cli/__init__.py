@@ -5,7 +5,6 @@ import os
 import sys
 import traceback
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -42,8 +41,7 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     for name in COMMAND_MODULES:
-        if find_spec(f"{__name__}.{name}"):
-            app.add_typer(import_module(f"{__name__}.{name}").app)
+        app.add_typer(import_module(f"{__name__}.{name}").app)
     return app
 
 

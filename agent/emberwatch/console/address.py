@@ -1,6 +1,5 @@
 """Where the console is: its ports and tokens, kept in the home so that they outlast a restart."""
 
-import os
 import secrets
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import msgspec
 
 from emberwatch.errors import EmberwatchError
 from emberwatch.paths import user_home
+from emberwatch.writing import replacing
 
 FILE_NAME = "console.json"
 VERSION = 1
@@ -60,12 +60,8 @@ def load_address(home: Path) -> Address | None:
 def save_address(address: Address, home: Path) -> None:
     """Written whole or not at all, and readable by its owner alone."""
     home.mkdir(parents=True, exist_ok=True)
-    draft = home / f".{FILE_NAME}.new"
-    with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+    with replacing(home / FILE_NAME, private=True) as file:
         file.write(msgspec.json.encode(address))
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(home / FILE_NAME)
 
 
 def console_url(home: Path | None = None, path: str = "/") -> str | None:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from emberwatch.cases.files import replacing
 from emberwatch.errors import EmberwatchError
 from emberwatch.journal.journal import Journal
 from emberwatch.journal.records import Incident, NotInJournal
+from emberwatch.writing import replacing
 
 _FORMAT_BY_SUFFIX = {"": "csv", "json": "geojson", "xml": "cap", "atom": "cap"}
 

@@ -9,7 +9,6 @@ import msgspec
 import numpy as np
 from numpy.lib.npyio import NpzFile
 
-from emberwatch.cases.files import replacing
 from emberwatch.errors import EmberwatchError
 from emberwatch.leaves.methods import Method
 from emberwatch.leaves.model import LeafModel
@@ -17,6 +16,7 @@ from emberwatch.leaves.places import Ranges
 from emberwatch.leaves.reading import RECIPES
 from emberwatch.leaves.space import Scale, Space
 from emberwatch.leaves.svm import Array, Machine
+from emberwatch.writing import replacing
 
 FORMAT = 1
 # Unpacked. A model of 500 species takes about 15 MB.

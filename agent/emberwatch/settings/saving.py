@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 from collections.abc import MutableMapping
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from emberwatch.settings.file import (
     settings_path,
 )
 from emberwatch.settings.schema import FORMAT_VERSION, Section, Settings, SettingsError
+from emberwatch.writing import replacing
 
 Table = MutableMapping[str, Any]
 
@@ -86,13 +86,5 @@ def _place(source: Any) -> object:
 
 def _replace(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    # mkstemp creates it with mode 0600, so a password is never readable by others.
-    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".settings-")
-    try:
-        with os.fdopen(handle, "w", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(handle)
-        Path(draft).replace(path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    with replacing(path, private=True) as file:
+        file.write(text.replace("\n", os.linesep).encode())

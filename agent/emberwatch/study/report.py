@@ -11,7 +11,6 @@ from jinja2 import Environment, StrictUndefined, Template
 from sklearn.metrics import roc_curve
 
 from emberwatch import __version__
-from emberwatch.cases.files import replacing
 from emberwatch.cases.views import read_view
 from emberwatch.descriptors.default import DEFAULT_DESCRIPTOR
 from emberwatch.descriptors.descriptor import Descriptor
@@ -23,6 +22,7 @@ from emberwatch.study.extra import Progress, StudyError, silent
 from emberwatch.study.metrics import Tally
 from emberwatch.study.rivals import RIVALS, rival_f_measures
 from emberwatch.study.timing import VECTOR_LENGTH, comparison_ns, extraction_ms
+from emberwatch.writing import replacing
 
 _VIEWS_TIMED = 8
 
