@@ -13,11 +13,13 @@ from sklearn.linear_model import LogisticRegression
 
 from emberwatch.cases.labels import parse_label
 from emberwatch.cases.shipped import ShippedCases, update_case_base
-from emberwatch.cases.views import read_view
 from emberwatch.descriptors.default import DEFAULT_DESCRIPTOR
 from emberwatch.descriptors.descriptor import Descriptor
+from emberwatch.detection.look import Look
 from emberwatch.detection.voting import BalancedVoters, Calibration, log_odds, probability
 from emberwatch.pictures.files import labelled_files
+from emberwatch.pictures.loading import load_picture
+from emberwatch.pictures.picture import VIEW_SIDE
 from emberwatch.verdicts import Sensitivity
 
 # The share of held-out clear pictures on which each level may alarm.
@@ -41,7 +43,8 @@ def calibrate(folder: Path) -> Calibration:
     margins, alarms = [], []
     for label, files in labelled_files(folder).items():
         for file in files:
-            margins.append(log_odds(uncalibrated.vote(descriptor.vectors(read_view(file))).score))
+            query = Look(load_picture(file, VIEW_SIDE).image).query(descriptor.extractors)
+            margins.append(log_odds(uncalibrated.vote(query).score))
             alarms.append(parse_label(label).alarms)
     calibration = fit(np.array(margins), np.array(alarms))
     update_case_base(shipped.path, meta={"calibration": asdict(calibration)})

@@ -30,7 +30,7 @@ LIGHTING = (
     (0.05, damage.sodium_lit),
     (0.07, damage.overexposed),
     (0.1, damage.hazy),
-    (0.08, damage.grey),
+    (0.11, damage.grey),
     (0.15, damage.blurred),
 )
 CAMERA_DAMAGE = (

@@ -1,5 +1,6 @@
 """The training loops."""
 
+import math
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -25,6 +26,7 @@ from models.training.networks import (
 from models.training.targets import targets
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+WARM_UP = 0.07
 Loss = Callable[[Tensor, Tensor, Tensor], Tensor]
 
 
@@ -57,33 +59,33 @@ def _cross_entropy(logits: Tensor, truth: Tensor, positive_weight: float = 0.0) 
 
 
 def _label_loss(reading: Reading, picture: Tensor, cells: Tensor) -> Tensor:
-    pooled = _cross_entropy(picture_logits(reading.cells), picture * 0.99 + 0.005)
+    pooled = _cross_entropy(picture_logits(reading.cells), picture)
     return pooled + 2 * _cross_entropy(reading.cells, cells, positive_weight=2)
 
 
 def _steps(
-    groups: list[dict[str, Any]], batches: DataLoader, loss_of: Loss, warm_up: float
+    groups: list[dict[str, Any]], batches: DataLoader, loss_of: Loss, seconds: float = math.inf
 ) -> Iterator[None]:
-    """One cycle of AdamW, yielding after each step."""
+    """One cycle of AdamW, yielding after each step. It is hurried to end within `seconds`."""
     optimiser = torch.optim.AdamW(groups, weight_decay=0.03, fused=True)
     peaks = [group["lr"] for group in groups]
-    steps = max(len(batches), int(2 / warm_up) + 1)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, peaks, steps, pct_start=warm_up, cycle_momentum=False
-    )
     parameters = [parameter for group in groups for parameter in group["params"]]
-    start = time.monotonic()
-    for step, batch in enumerate(batches, 1):
+    start, reported = time.monotonic(), 0.0
+    for step, batch in enumerate(batches):
+        done = max((step + 0.5) / len(batches), (time.monotonic() - start) / seconds)
+        if done >= 1:
+            break
+        for group, peak in zip(optimiser.param_groups, peaks, strict=True):
+            group["lr"] = peak * min(done / WARM_UP, 1) * (1 + math.cos(math.pi * done)) / 2
         with half_precision():
             loss = loss_of(*(part.to(DEVICE, non_blocking=True) for part in batch))
         optimiser.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(parameters, 2.0)
         optimiser.step()
-        schedule.step()
-        if step % max(len(batches) // 8, 1) == 0:
-            spent = time.monotonic() - start
-            print(f"step {step}/{len(batches)}  loss {loss.item():.3f}  {spent:.0f} s", flush=True)
+        if done > reported + 0.1:
+            reported = done
+            print(f"{done:.0%}, {step * len(batch[0]):,} views, loss {loss.item():.3f}", flush=True)
         yield
 
 
@@ -109,7 +111,7 @@ def fit_teacher(teacher: Teacher, batches: DataLoader) -> Teacher:
     def loss_of(pixels: Tensor, picture: Tensor, cells: Tensor) -> Tensor:
         return _label_loss(teacher(pixels), picture, cells)
 
-    for _ in _steps(_grouped(teacher.named_parameters(), _rate_by_depth), batches, loss_of, 0.1):
+    for _ in _steps(_grouped(teacher.named_parameters(), _rate_by_depth), batches, loss_of):
         pass
     return teacher.eval()
 
@@ -135,11 +137,13 @@ class Imitation(nn.Module):
         return heat**2 * (picture + cells) + 1 - fine.mean() + 3 * (1 - coarse.mean())
 
 
-def fit_student(student: Student, batches: DataLoader, teacher: Teacher | None) -> Student:
+def fit_student(
+    student: Student, batches: DataLoader, teacher: Teacher | None, seconds: float
+) -> Student:
     """Trains `student` in place, and returns the running average of its weights."""
     parts = nn.ModuleDict({"student": student, "imitation": Imitation(student)})
     parts.to(DEVICE, memory_format=torch.channels_last).train()
-    decay = max(1 - 12 / len(batches), 0)
+    decay = max(1 - 24 / len(batches), 0)
     average = AveragedModel(student, multi_avg_fn=get_ema_multi_avg_fn(decay**4), use_buffers=True)
 
     def loss_of(pixels: Tensor, picture: Tensor, cells: Tensor) -> Tensor:
@@ -156,7 +160,7 @@ def fit_student(student: Student, batches: DataLoader, teacher: Teacher | None) 
         return rate * (batches.batch_size / 192) ** 0.5
 
     groups = _grouped(parts.named_parameters(), rate_of)
-    for step, _ in enumerate(_steps(groups, batches, loss_of, 0.06)):
+    for step, _ in enumerate(_steps(groups, batches, loss_of, seconds)):
         if step % 4 == 0:
             average.update_parameters(student)
     student.eval()

@@ -39,6 +39,7 @@ class Sample:
     label: str
     source: str
     regions: tuple[Region, ...] = ()
+    file: str = ""
 
     def with_pixels(self, pixels: Pixels) -> "Sample":
         return replace(self, pixels=pixels)
@@ -80,7 +81,7 @@ def load_split(data: Path, split: str) -> list[Sample]:
         with Image.open(data / row["file"]) as image:
             pixels = np.asarray(image.convert("RGB"))
         regions = complete_regions(row["label"], boxes[row["file"]])
-        return Sample(pixels, row["label"], row["source"], regions)
+        return Sample(pixels, row["label"], row["source"], regions, row["file"])
 
     rows = [row for row in read_table(data / "index.csv") if row["file"].startswith(f"{split}/")]
     with ThreadPoolExecutor() as pool:

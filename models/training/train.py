@@ -1,6 +1,7 @@
 """Trains the teacher, then the student, and writes the student as ONNX."""
 
 import argparse
+import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,12 +19,13 @@ def add_training_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("data", type=Path, help="a folder with train/, val/, test/, index.csv and boxes.csv")
     add("--views", type=int, default=1_500_000, help="how many the student sees")
-    add("--teacher-views", type=int, default=96_000, help="how many the teacher sees; 0 for none")
+    add("--minutes", type=float, default=math.inf, help="the most that the student may take")
+    add("--teacher-views", type=int, default=115_000, help="how many the teacher sees; 0 for none")
     add("--teacher-file", type=Path, help="keeps the trained teacher, to reuse it")
     add("--student-backbone", default=STUDENT)
     add("--teacher-backbone", default=TEACHER)
     add("--plain", action="store_true", help="augment with crops, zooms and tints only")
-    add("--batch", type=int, default=192, help="the student's; the teacher takes half")
+    add("--batch", type=int, default=256, help="the student's; the teacher takes half")
     add("--workers", type=int, default=os.cpu_count())
     add("--seed", type=int, default=0)
 
@@ -37,7 +39,7 @@ def _teacher(augmenter: Augmenter, options: argparse.Namespace) -> Teacher:
         fit_teacher(teacher, views.batches(options.batch // 2))
         if kept:
             torch.save(teacher.state_dict(), kept)
-    return teacher.to(DEVICE).eval()
+    return teacher.to(DEVICE, torch.bfloat16 if DEVICE == "cuda" else torch.float32).eval()
 
 
 def train(
@@ -49,6 +51,6 @@ def train(
     teacher = _teacher(augmenter, options) if options.teacher_views else None
     student = Student(options.student_backbone)
     views = Views(augmenter, options.views, 2 * options.seed + 1, options.workers)
-    averaged = fit_student(student, views.batches(options.batch), teacher)
+    averaged = fit_student(student, views.batches(options.batch), teacher, 60 * options.minutes)
     export(averaged, out)
     return ({"teacher": teacher} if teacher else {}) | {"last": student, "averaged": averaged}

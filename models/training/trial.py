@@ -34,11 +34,11 @@ def report(name: str, network: torch.nn.Module, sets: dict[str, list[Sample]]) -
         logits, labels = alarm_logits(network, samples), np.array([s.label for s in samples])
         own = np.quantile(logits[labels == "none"], 0.98)
         threshold = own if threshold is None else threshold
-        fire, smoke, none = (100 * np.mean(logits[labels == label] <= threshold)
-                             for label in ("fire", "smoke", "none"))  # fmt: skip
+        quiet = {label: np.mean(logits[labels == label] <= threshold) for label in set(labels)}
         print(
-            f"{name:9} {title:16} missed fire {fire:4.1f}  smoke {smoke:4.1f}  false {100 - none:4.1f}"
-            f"  missed at 2% false {100 * np.mean(logits[labels != 'none'] <= own):4.1f}"
+            f"{name:9} {title:16} missed fire {quiet.get('fire', np.nan):5.1%}"
+            f"  smoke {quiet.get('smoke', np.nan):5.1%}  false {1 - quiet['none']:5.1%}"
+            f"  missed at 2% false {np.mean(logits[labels != 'none'] <= own):5.1%}"
         )
 
 

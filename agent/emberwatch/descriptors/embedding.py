@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 MODEL = shipped_file("fire.onnx")
 # Beside 64 features of length 1 together, this lets the evidence lead the distance.
-_LOGIT_WEIGHT = 0.5
+_LOGIT_WEIGHT = 1.5
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,11 @@ class Maps:
         pooled = self.features.reshape(len(self.features), -1) @ _softmax(self.evidence.ravel())
         logits = _LOGIT_WEIGHT * np.array([fire / 3, smoke / 3, either])
         return np.concatenate([logits, pooled / np.linalg.norm(pooled)], dtype=np.float16)
+
+
+def evidence_in(vectors: NDArray[np.floating]) -> NDArray[np.floating]:
+    """The network's own log-odds of fire or smoke, from one vector or from a matrix of them."""
+    return vectors[..., 2] / _LOGIT_WEIGHT
 
 
 def maps_of(pixels: Pixels) -> Maps:
@@ -77,5 +82,5 @@ EXTRACTOR = Extractor(
     version=_version(),
     extract=lambda pixels: _of_view(np.asarray(view_of(Image.fromarray(pixels)))),
     of_view=_of_view,
-    typical={"EU": 3.5},
+    typical={"EU": 8.1},
 )

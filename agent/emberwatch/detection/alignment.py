@@ -40,8 +40,8 @@ def difference(new: Image.Image, old: Image.Image) -> Difference:
     if seen.any():
         gain = (ours[seen].mean(0) + 8) / (theirs[seen].mean(0) + 8)
         theirs = np.minimum(theirs * gain.clip(0.8, 1.25), 255)
-    around = np.lib.stride_tricks.sliding_window_view(np.pad(theirs, ((1,), (1,), (0,)), "edge"),
-                                                      (SIDE, SIDE), (0, 1))  # fmt: skip
+    padded = np.pad(theirs, ((1,), (1,), (0,)), "edge")
+    around = np.lib.stride_tricks.sliding_window_view(padded, (SIDE, SIDE), (0, 1))
     edges = (around.max((0, 1)) - around.min((0, 1))).max(0)
     changed = (np.abs(ours - theirs).max(2) > _NOISE + _EDGE_SLACK * edges) & seen
     return Difference(

@@ -52,7 +52,8 @@ class Detector:
         self.descriptor = Descriptor.parse(descriptor or DEFAULT_DESCRIPTOR)
         self.sensitivity = Sensitivity(sensitivity)
         self._load = load
-        self._locates = embedding.EXTRACTOR in self.descriptor.extractors
+        self._extractors = self.descriptor.extractors
+        self._locates = embedding.EXTRACTOR in self._extractors
         if self._locates:
             embedding.network()  # a damaged install fails now, not at the first picture
         self._voters = self._voters_for(ShippedCases())
@@ -137,8 +138,7 @@ class Detector:
         return _excused(judgement, corrections.excusing(Look(frame), box or crop))
 
     def _vote(self, look: Look, threshold: float, handicap: float = 0.0) -> Judgement:
-        vectors = look.vectors(self.descriptor.extractors)
-        vote = self._voters.vote(vectors)
+        vote = self._voters.vote(look.query(self._extractors))
         score = probability(log_odds(vote.score) - handicap) if handicap else vote.score
         verdict = vote.kind if score >= threshold else Verdict.CLEAR
         return Judgement(
@@ -146,14 +146,14 @@ class Detector:
             score,
             self._box(look, verdict),
             neighbours=vote.neighbours,
-            vectors=vectors,
+            vectors=look.vectors(self._extractors),
             image=look.image,
         )
 
     def _box(self, look: Look, verdict: Verdict) -> Box | None:
         if not (verdict.alarms and self._locates):
             return None
-        fire, smoke = look.maps.logits
+        fire, smoke = (look.closer_maps or look.maps).logits
         return box_around_peak(fire if verdict is Verdict.FIRE else smoke)
 
     def _confirmed(self, judgement: Judgement, case: Neighbour | None, look: Look) -> Judgement:
@@ -173,7 +173,7 @@ class Detector:
         with self._lock:
             revision = self._user_cases.revision()
             if revision != self._revision:
-                extractors = {*self.descriptor.extractors, *SCENE_DESCRIPTOR.extractors}
+                extractors = {*self._extractors, *SCENE_DESCRIPTOR.extractors}
                 own = self._user_cases.matrices(each.name for each in extractors)
                 self._voters.teach(own)
                 self._corrections = Corrections(self._user_cases, own) if own.cases else None

@@ -11,19 +11,36 @@ from emberwatch.descriptors.extractor import Extractor, Pixels, Vector
 from emberwatch.pictures.picture import view_of
 from emberwatch.verdicts import Box
 
+# Between these log-odds the network is unsure, and is shown the image again, larger.
+_UNSURE = (-2.0, 3.0)
+_CLOSER_SIDE = 320
+
 
 class Look:
-    """`view` may be given, to look at another size than the usual one."""
-
-    def __init__(self, image: Image.Image, view: Image.Image | None = None) -> None:
+    def __init__(self, image: Image.Image) -> None:
         self.image = image
-        self.view = view or view_of(image)
+        self.view = view_of(image)
         self._pixels: Pixels = np.asarray(self.view)
         self._vectors: dict[str, Vector] = {}
 
     @cached_property
     def maps(self) -> embedding.Maps:
         return embedding.maps_of(self._pixels)
+
+    @cached_property
+    def closer_maps(self) -> embedding.Maps | None:
+        """None for the nine pictures in ten that the view settles."""
+        low, high = _UNSURE
+        if not low < embedding.evidence_in(self._vector(embedding.EXTRACTOR)) < high:
+            return None
+        return embedding.maps_of(np.asarray(view_of(self.image, _CLOSER_SIDE)))
+
+    def query(self, extractors: Iterable[Extractor]) -> dict[str, Vector]:
+        """The vectors to vote on: the view's, with the closer look averaged in if there is one."""
+        vectors, learned = self.vectors(extractors), embedding.EXTRACTOR.name
+        if learned in vectors and self.closer_maps:
+            vectors[learned] = (vectors[learned] + self.closer_maps.vector()) / 2
+        return vectors
 
     def vectors(self, extractors: Iterable[Extractor]) -> dict[str, Vector]:
         return {extractor.name: self._vector(extractor) for extractor in extractors}

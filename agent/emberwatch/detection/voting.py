@@ -12,6 +12,7 @@ from emberwatch.cases.labels import CaseError
 from emberwatch.cases.search import Index, majority
 from emberwatch.cases.shipped import ShippedCases
 from emberwatch.cases.user import UserMatrices
+from emberwatch.descriptors import embedding
 from emberwatch.descriptors.descriptor import Descriptor
 from emberwatch.descriptors.extractor import Matrix, Vector
 from emberwatch.verdicts import Neighbour, Sensitivity, Verdict
@@ -19,6 +20,7 @@ from emberwatch.verdicts import Neighbour, Sensitivity, Verdict
 Vectors = Mapping[str, Vector]
 NEIGHBOURS_SHOWN = 7
 USER_SOURCE = "your case"
+_LEAST_AGREEMENT = 1.0
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,7 @@ class BalancedVoters:
     ) -> None:
         self.thresholds = calibration.thresholds
         self._descriptor, self._shipped, self._calibration = descriptor, shipped, calibration
-        self._cases = _Shortlister(descriptor, _matrices(shipped, descriptor), shipped.labels)
+        self._cases = _Shortlister(descriptor, _matrices(shipped, descriptor), _undisputed(shipped))
         self._own: tuple[UserMatrices, _Shortlister] | None = None
 
     def teach(self, own: UserMatrices) -> None:
@@ -169,6 +171,13 @@ class _Shortlister:
         )
         distances = self._descriptor.between(vectors, self._matrices, rows)
         return list(zip(rows.tolist(), distances.tolist(), strict=True))
+
+
+def _undisputed(shipped: ShippedCases) -> NDArray[np.str_]:
+    """The labels, blank where the network doubts its own case: many of those are mislabelled."""
+    evidence = embedding.evidence_in(shipped.matrix(embedding.EXTRACTOR.name))
+    agreement = np.where(shipped.labels == Verdict.CLEAR.value, -evidence, evidence)
+    return np.where(agreement > _LEAST_AGREEMENT, shipped.labels, "")
 
 
 def own_neighbour(own: UserMatrices, row: int, distance: float) -> Neighbour:

@@ -29,6 +29,6 @@ class Picture:
     place: Place | None = None
 
 
-def view_of(image: Image.Image) -> Image.Image:
-    """The whole image squeezed to VIEW_SIDE square, so that no edge is cropped away."""
-    return image.resize((VIEW_SIDE, VIEW_SIDE), Image.Resampling.BILINEAR, reducing_gap=2.0)
+def view_of(image: Image.Image, side: int = VIEW_SIDE) -> Image.Image:
+    """The whole image squeezed to a square, so that no edge is cropped away."""
+    return image.resize((side, side), Image.Resampling.BILINEAR, reducing_gap=2.0)

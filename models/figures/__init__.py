@@ -1,0 +1,1 @@
+"""Measures the shipped detector and writes the tables of the model card."""

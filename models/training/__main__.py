@@ -1,0 +1,21 @@
+"""Train the network, export it, rebuild and calibrate the case base, and rewrite the figures."""
+
+import argparse
+import subprocess
+import sys
+
+from emberwatch.paths import shipped_file
+from models.training.samples import load_split
+from models.training.train import add_training_options, train
+
+parser = argparse.ArgumentParser(description=__doc__)
+add_training_options(parser)
+
+if __name__ == "__main__":
+    options = parser.parse_args()
+    train(load_split(options.data, "train"), options, shipped_file("fire.onnx"))
+    # Each in a process of its own, which reads the files that the one before has written.
+    for module, folder in (("build_cases", "train"), ("calibrate", "val"), ("figures", "")):
+        subprocess.run(
+            [sys.executable, "-m", f"models.{module}", options.data / folder], check=True
+        )

@@ -1,0 +1,40 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from emberwatch.detection.alignment import difference, sketch_of
+from emberwatch.detection.boxes import box_around_peak
+from emberwatch.detection.tiles import tiles_of
+from tests.support.scenes import plain_picture
+
+sides = st.integers(600, 20_000)
+shifts = st.integers(0, 30)
+
+
+@given(sides, sides, st.floats(0, 1), st.floats(0, 1))
+def test_every_point_lies_in_one_of_a_bounded_number_of_tiles(width, height, x, y):
+    tiles = tiles_of((width, height))
+    assert len(tiles) <= 40
+    assert any(t.x0 <= x <= t.x1 + 1e-9 and t.y0 <= y <= t.y1 + 1e-9 for t in tiles)
+
+
+@given(st.integers(0, 2**32))
+def test_the_box_holds_the_strongest_cell(seed):
+    logits = np.random.default_rng(seed).normal(0, 6, (14, 14)).astype(np.float32)
+    row, column = np.unravel_index(logits.argmax(), logits.shape)
+    box = box_around_peak(logits)
+    assert 0 <= box.x0 <= column / 14 < box.x1 <= 1
+    assert 0 <= box.y0 <= row / 14 < box.y1 <= 1
+
+
+def test_the_box_leaves_out_a_separate_patch():
+    logits = np.full((14, 14), -8, np.float32)
+    logits[1:3, 1:3], logits[10:13, 10:13] = 6, 5
+    assert box_around_peak(logits).x1 < 0.3
+
+
+@given(shifts, shifts, shifts, shifts)
+def test_trimming_a_picture_changes_nothing_in_it(left, top, right, bottom):
+    scene = plain_picture(1)
+    trimmed = scene.crop((left, top, 640 - right, 480 - bottom))
+    assert not difference(sketch_of(trimmed), sketch_of(scene)).changed.any()

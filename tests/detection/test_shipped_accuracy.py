@@ -1,0 +1,36 @@
+"""Holds the shipped network and case base to the figures in their model card."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from emberwatch import Detector
+from models.figures import accuracy
+from models.figures.rates import wilson_interval
+from models.training.samples import load_split
+
+CARD = Path(__file__).parents[2] / "models" / "README.md"
+# Processors round differently, which can tip a picture at the threshold.
+SLACK = 2
+
+
+def counts(table):
+    return [int(count) for count in re.findall(r"\((\d+)/", table)]
+
+
+def stated(name):
+    return re.search(rf"<!-- {name} -->(.*?)<!-- end -->", CARD.read_text("utf-8"), re.DOTALL)[1]
+
+
+def test_the_model_card_is_true_of_the_test_split(data):
+    detector = Detector()
+    judged = accuracy.judged_files(detector, data / "fire", load_split(data / "fire", "test"))
+    levels = counts(accuracy.by_level(detector, {"test": judged}))
+    assert levels == pytest.approx(counts(stated("levels"))[:9], abs=SLACK)
+    assert counts(accuracy.details(judged)) == pytest.approx(counts(stated("details")), abs=SLACK)
+
+
+def test_wilson_interval_matches_known_values():
+    assert wilson_interval(0, 10) == pytest.approx((0, 0.2775), abs=1e-4)
+    assert wilson_interval(50, 100) == pytest.approx((0.4038, 0.5962), abs=1e-4)
