@@ -114,6 +114,16 @@ def test_later_news_replaces_the_notification(desktop, journal, dispatching):
     assert len(desktop.shown) == 4
 
 
+def test_a_reminder_of_smoke_goes_when_it_turns_to_fire(desktop, journal, clock, dispatching):
+    dispatching()
+    journal.record(photo(SMOKE, seed=1))
+    clock.wait(301)
+    desktop.wait_for("SMOKE not acknowledged")
+    journal.record(photo(seed=1))
+    desktop.wait_for("turned to FIRE")
+    eventually(lambda: desktop.on_screen() == 1)
+
+
 def test_a_full_screen_makes_room_for_the_newest(desktop, journal, dispatching, monkeypatch):
     monkeypatch.setattr("emberwatch.alerts.desktop.MOST_ON_SCREEN", 1)
     dispatching()

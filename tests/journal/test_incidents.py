@@ -122,6 +122,20 @@ def test_a_second_fire_across_the_view_breaks_the_silence(journal):
     assert titles(sky, sky, sky, sky) == ["FIRE has spread: gate"]
 
 
+@pytest.mark.parametrize(("view", "alerts"), [(1, True), (2, False)])
+def test_so_does_one_in_the_same_view_from_the_same_position(journal, view, alerts):
+    journal.actions.acknowledge(journal.record(photo(seed=1, place=HERE)).incident)
+    later = journal.record(photo(seed=view, place=HERE, box=square(0.02)))
+    assert bool(later.alert) == alerts
+
+
+def test_another_fire_under_an_old_name_size_and_time_is_a_new_incident(journal):
+    first = journal.record(photo(name="latest.bmp", content="barn"))
+    journal.actions.acknowledge(first.incident)
+    second = journal.record(photo(name="latest.bmp", content="forest"))
+    assert (second.alert.kind, second.picture != first.picture) == ("incident", True)
+
+
 def test_a_larger_fire_in_a_later_photo_alerts_anew(journal):
     journal.actions.acknowledge(journal.record(photo(seed=1, box=square(0.02))).incident)
     assert journal.record(photo(seed=1, box=square(0.1))).alert.title == "FIRE has grown: north"

@@ -42,8 +42,9 @@ class Desktop(Channel):
     def send(self, alert: Alert) -> None:
         self._notifier.show(self._notice(alert))
         subject = _subject(alert)
-        if subject in self._on_screen and self._on_screen[subject].id != alert.id:
-            self._withdraw(subject)
+        for older, shown in list(self._on_screen.items()):
+            if shown.id != alert.id and (older == subject or _outdates(alert, shown)):
+                self._withdraw(older)
         self._on_screen[subject] = alert
         if len(self._on_screen) > MOST_ON_SCREEN:
             self._withdraw(next(iter(self._on_screen)))
@@ -125,6 +126,11 @@ def _subject(alert: Alert) -> tuple[str, str]:
     if alert.kind in (AlertKind.INCIDENT, AlertKind.ESCALATION):
         return "incident", alert.incident or ""
     return alert.kind, "" if alert.kind is AlertKind.REMINDER else alert.source
+
+
+def _outdates(alert: Alert, shown: Alert) -> bool:
+    """The buttons under an old reminder's smoke would dismiss the fire that it has become."""
+    return alert.kind is AlertKind.ESCALATION and alert.incident == shown.incident
 
 
 def _picture_path(journal: Journal, alert: Alert) -> Path:

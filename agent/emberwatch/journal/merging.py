@@ -73,13 +73,25 @@ def _of_same_scene(db: Connection, photo: Row) -> Row | None:
 
 def _same_scene(photo: Row, other: Row) -> bool:
     """`other` has its incident's first place, so that a drone's path cannot chain fires."""
-    from emberwatch.pictures.fingerprint import fingerprints_match
-
     if abs(photo["seen"] - other["last_seen"]) > PHOTO_WINDOW_S or _taken_apart(photo, other):
         return False
     here, there = place_of(photo), place_of(other)
     if here and there:
         return metres_between(here, there) <= NEARBY_M
+    return _look_alike(photo, other)
+
+
+def shows_same_view(db: Connection, incident: Row, picture: Row) -> bool:
+    """Whether their boxes can be compared. Photos joined by their position may look any way."""
+    if picture["latitude"] is None:
+        return True
+    best = db.row("SELECT fingerprint FROM pictures WHERE id = ?", incident["picture"])
+    return best is not None and _look_alike(picture, best)
+
+
+def _look_alike(photo: Row, other: Row) -> bool:
+    from emberwatch.pictures.fingerprint import fingerprints_match
+
     prints = photo["fingerprint"], other["fingerprint"]
     return all(prints) and fingerprints_match(*(int(digits, 16) for digits in prints))
 

@@ -71,7 +71,9 @@ class Entry:
         return earlier["verdict"] == Verdict.UNREADABLE or self._is_same_file(earlier)
 
     def _is_same_file(self, earlier: Row) -> bool:
-        return all(earlier[column] == self._picture[column] for column in ("size", "mtime_ns"))
+        """Size and time alone do not tell: a copy may keep both, and show another fire."""
+        facts = ("size", "mtime_ns", "content_hash")
+        return all(earlier[column] == self._picture[column] for column in facts)
 
 
 def _picture_row(sighting: Sighting, now: float) -> Row:

@@ -4,7 +4,7 @@ import json
 import secrets
 
 from emberwatch.journal import notices
-from emberwatch.journal.merging import incident_for, overlap
+from emberwatch.journal.merging import incident_for, overlap, shows_same_view
 from emberwatch.journal.outbox import enqueue
 from emberwatch.journal.records import Alert, AlertKind, IncidentState
 from emberwatch.journal.rows import Connection, Row, box_of
@@ -32,7 +32,7 @@ def track(db: Connection, picture: Row, camera: bool, backlog: bool) -> tuple[st
     else:
         incident = incident_for(db, picture, camera)
     incident = incident or _opened(picture, camera)
-    news = _news(incident, picture)
+    news = _news(db, incident, picture)
     _absorb(db, incident, picture)
     alert = _announce(db, incident, picture, news, backlog) if news else None
     if _is_ringing(incident):
@@ -74,7 +74,7 @@ def _around(*boxes: Box | None) -> str | None:
     return json.dumps([*map(min, edges[:2]), *map(max, edges[2:])]) if edges else None
 
 
-def _news(incident: Row, picture: Row) -> tuple[AlertKind, str] | None:
+def _news(db: Connection, incident: Row, picture: Row) -> tuple[AlertKind, str] | None:
     """What this picture tells people that they have not been told."""
     verdict = picture["verdict"]
     if incident["alerted"] is None and incident["state"] == IncidentState.OPEN:
@@ -82,7 +82,7 @@ def _news(incident: Row, picture: Row) -> tuple[AlertKind, str] | None:
         return AlertKind.INCIDENT, worst.upper()
     if (incident["verdict"], verdict) == (Verdict.SMOKE, Verdict.FIRE):
         return AlertKind.ESCALATION, "Smoke has turned to FIRE"
-    spread = _is_elsewhere(incident, picture)
+    spread = _is_elsewhere(incident, picture) and shows_same_view(db, incident, picture)
     # A plume's box says nothing of the size of the flames under it.
     if not spread and verdict != incident["verdict"]:
         return None
@@ -100,9 +100,7 @@ def _is_ringing(incident: Row) -> bool:
 def _is_elsewhere(incident: Row, picture: Row) -> bool:
     """Silencing a campfire must not hide a second fire across the same view."""
     shown, box = box_of(incident), box_of(picture)
-    # Photos joined by their position may look any way.
-    same_view = picture["latitude"] is None
-    return bool(shown and box and same_view and not (_is_ringing(incident) or overlap(shown, box)))
+    return bool(shown and box and not (_is_ringing(incident) or overlap(shown, box)))
 
 
 def _is_larger(incident: Row, picture: Row) -> bool:
