@@ -1,12 +1,15 @@
 """A drawn fire stands in for the lamp that keeps being mistaken for one."""
 
+import sqlite3
+from contextlib import closing
 from io import BytesIO
 
 import pytest
 from PIL import Image, ImageChops, ImageDraw
 
-from emberwatch import Box, Detector, Verdict
+from emberwatch import Box, Detector, EmberwatchError, Verdict
 from emberwatch.cases.user import UserCases
+from tests.support.desktop import eventually
 from tests.support.scenes import fire_picture, plain_picture, with_flame, with_plume
 
 LAMP = (0.1, 0.55, 0.25, 0.85)
@@ -90,3 +93,21 @@ def test_a_missed_fire_once_added_is_found_and_spoils_nothing(descriptor, label)
     UserCases().add(missed, label, origin="test")
     assert detector.judge_image(recompressed(missed, 70)).verdict is label
     assert detector.judge_image(empty).verdict is Verdict.CLEAR
+
+
+def test_damaged_cases_are_a_loud_error_but_do_not_blind_a_watcher(corrected, home):
+    watcher, intact = Detector(resilient=True), (home / "cases.db").read_bytes()
+    (home / "cases.db").write_bytes(b"damaged" * 1000)
+    with pytest.raises(EmberwatchError, match="damaged"):
+        corrected.judge_image(SCENE)
+    assert watcher.judge_image(fire_picture()).verdict is Verdict.FIRE
+    assert "damaged" in watcher.case_trouble()
+    (home / "cases.db").write_bytes(intact)
+    eventually(lambda: watcher.judge_image(SCENE).verdict is Verdict.CLEAR)
+    assert watcher.case_trouble() is None
+
+
+def test_locked_cases_do_not_blind_a_watcher(corrected, home):
+    with closing(sqlite3.connect(home / "cases.db")) as holder:
+        holder.execute("BEGIN EXCLUSIVE")
+        assert Detector(resilient=True).judge_image(fire_picture()).verdict is Verdict.FIRE

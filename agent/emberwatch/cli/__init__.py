@@ -1,6 +1,5 @@
 """The `emberwatch` command. Its modules import heavy libraries only inside their commands."""
 
-import multiprocessing
 import os
 import sys
 import traceback
@@ -47,7 +46,6 @@ def build_app() -> typer.Typer:
 
 def main() -> None:
     """Run a command. Every failure exits with 2, because 1 means that fire was found."""
-    multiprocessing.freeze_support()
     terminal.prepare_output()
     # Our matrix products are small: more BLAS threads only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

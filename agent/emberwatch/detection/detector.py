@@ -1,6 +1,5 @@
 """The one way from a picture to a judgement."""
 
-import threading
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +13,7 @@ from emberwatch.descriptors.default import DEFAULT_DESCRIPTOR
 from emberwatch.descriptors.descriptor import Descriptor
 from emberwatch.detection import tiles
 from emberwatch.detection.boxes import box_around_peak
-from emberwatch.detection.corrections import SCENE_DESCRIPTOR, Corrections
+from emberwatch.detection.lessons import Lessons, ResilientLessons
 from emberwatch.detection.look import Look, part_of
 from emberwatch.detection.voting import (
     BalancedVoters,
@@ -30,7 +29,7 @@ from emberwatch.verdicts import Box, Judgement, Neighbour, Sensitivity, Verdict
 
 Loader = Callable[[Path | bytes, int | None], list[Picture]]
 # Twenty tiles are twenty chances of a false alarm, so each needs stronger evidence (log-odds).
-TILE_HANDICAP = 2.5
+TILE_HANDICAP = 1.0
 # What is left of the doubt once a user has labelled this very scene.
 _CORRECTED_DOUBT = 0.001
 
@@ -39,7 +38,8 @@ class Detector:
     """Judges pictures against the shipped cases and the user's. Safe to share between threads.
 
     `descriptor` is written like `CS/JF` or `0.7*CS/JF + 0.3*SC/CB`. `home` holds the user's
-    cases, which take effect as they change. `load` decodes files.
+    cases, which take effect as they change; if they cannot be read that is an error, unless
+    `resilient`. `load` decodes files.
     """
 
     def __init__(
@@ -48,6 +48,7 @@ class Detector:
         sensitivity: Sensitivity | str = Sensitivity.NORMAL,
         home: Path | None = None,
         load: Loader = load_frames,
+        resilient: bool = False,
     ) -> None:
         self.descriptor = Descriptor.parse(descriptor or DEFAULT_DESCRIPTOR)
         self.sensitivity = Sensitivity(sensitivity)
@@ -57,11 +58,14 @@ class Detector:
         if self._locates:
             embedding.network()  # a damaged install fails now, not at the first picture
         self._voters = self._voters_for(ShippedCases())
-        self._user_cases = UserCases(home)
-        self._lock = threading.Lock()
-        self._revision: int | None = None
-        self._corrections: Corrections | None = None
-        self._current_corrections()
+        following = ResilientLessons if resilient else Lessons
+        self._lessons = following(UserCases(home), self._voters, self._extractors)
+        self._lessons.current()
+
+    def case_trouble(self) -> str | None:
+        """Why a resilient detector is going on without the user's cases, if it is."""
+        self._lessons.current()
+        return self._lessons.trouble
 
     def threshold(self, sensitivity: Sensitivity | str | None = None) -> float:
         """The score from which a picture alarms."""
@@ -117,7 +121,7 @@ class Detector:
         return _worst([self._crop_look(image, part, threshold, TILE_HANDICAP) for part in parts])
 
     def _whole_look(self, image: Image.Image, threshold: float) -> Judgement:
-        corrections = self._current_corrections()
+        corrections = self._lessons.current()
         look = Look(image)
         judgement = self._vote(look, threshold)
         if corrections is None:
@@ -129,7 +133,7 @@ class Detector:
     def _crop_look(
         self, frame: Image.Image, crop: Box, threshold: float, handicap: float = 0.0
     ) -> Judgement:
-        corrections = self._current_corrections()
+        corrections = self._lessons.current()
         judgement = self._vote(Look(part_of(frame, crop)), threshold, handicap)
         box = judgement.box.inside(crop) if judgement.box else None
         judgement = replace(judgement, box=box, image=frame)
@@ -167,18 +171,6 @@ class Detector:
         if self.descriptor == Descriptor.parse(DEFAULT_DESCRIPTOR):
             return BalancedVoters(self.descriptor, shipped, Calibration.of(shipped))
         return MajorityVoters(self.descriptor, shipped)
-
-    def _current_corrections(self) -> Corrections | None:
-        """Takes in the user's cases if any process has changed them."""
-        with self._lock:
-            revision = self._user_cases.revision()
-            if revision != self._revision:
-                extractors = {*self._extractors, *SCENE_DESCRIPTOR.extractors}
-                own = self._user_cases.matrices(each.name for each in extractors)
-                self._voters.teach(own)
-                self._corrections = Corrections(self._user_cases, own) if own.cases else None
-                self._revision = revision
-            return self._corrections
 
 
 def _worst(judgements: list[Judgement]) -> Judgement:

@@ -110,8 +110,6 @@ class BalancedVoters:
     K = 8
     # Added to each distance, so that no one case outvotes the rest.
     SOFTENING = 0.15
-    # People would rather hear "fire" of a doubtful flame in smoke.
-    FIRE_BIAS = 1.0
 
     def __init__(
         self, descriptor: Descriptor, shipped: ShippedCases, calibration: Calibration
@@ -140,7 +138,7 @@ class BalancedVoters:
         alarm = self._weight(found, Verdict.FIRE, Verdict.SMOKE)
         margin = math.log(alarm / self._weight(found, Verdict.CLEAR))
         score = probability(self._calibration.slope * margin + self._calibration.intercept)
-        kind = Verdict.FIRE if self.FIRE_BIAS * fire >= smoke else Verdict.SMOKE
+        kind = Verdict.FIRE if fire >= smoke else Verdict.SMOKE
         return Vote(score, kind, tuple(found[:NEIGHBOURS_SHOWN]))
 
     def _weight(self, nearest_first: Sequence[Neighbour], *labels: Verdict) -> float:

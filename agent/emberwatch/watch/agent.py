@@ -26,7 +26,7 @@ from emberwatch.watch.events import EventHandler
 from emberwatch.watch.judges import FireJudge, LeafJudge, warm_up
 from emberwatch.watch.logs import logging_to
 from emberwatch.watch.machine import Insomnia
-from emberwatch.watch.plan import SETTINGS, Planned, parse_sources, plan_sources
+from emberwatch.watch.plan import CASES, SETTINGS, Planned, parse_sources, plan_sources
 from emberwatch.watch.reporter import STARTING, Reporter
 from emberwatch.watch.roster import Roster
 from emberwatch.watch.settings_watch import SettingsWatch
@@ -85,7 +85,7 @@ class Agent:
         self.settings = self._settings_file.load()
         self.decoder = stack.enter_context(IsolatedDecoder())
         self.detector = Detector(
-            None, self.settings.sensitivity, self.home, self.decoder.load_frames
+            None, self.settings.sensitivity, self.home, self.decoder.load_frames, resilient=True
         )
         self.journal = stack.enter_context(Journal(self.home, resilient=True, decoder=self.decoder))
 
@@ -101,6 +101,7 @@ class Agent:
             self._roster.start(sources)
             self._upkeep.start(self._chores)
             self._chores.start("tending", 1, self._tend_sources, vital=True)
+            self._chores.start("cases", 5, self._check_cases)
             presence.note_started(self.home)
         return self
 
@@ -158,6 +159,11 @@ class Agent:
             self._reporter.report_health(SETTINGS, Health(State.OK))
             if settings != self.settings:
                 self._apply(settings)
+
+    def _check_cases(self) -> None:
+        trouble = self.detector.case_trouble()
+        fault = Health(State.UNREADABLE, f"Watching goes on without your corrections: {trouble}")
+        self._reporter.report_health(CASES, fault if trouble else Health(State.OK))
 
     def _apply(self, settings: Settings) -> None:
         self.settings = settings

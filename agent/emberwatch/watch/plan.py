@@ -16,8 +16,8 @@ from emberwatch.settings import CameraSettings, FolderSettings, Settings
 from emberwatch.sources.cameras import address
 
 # The agent's own parts, as health reports name them. No camera may go by one of these names.
-AGENT, DISK, SETTINGS = "agent", "disk", "settings"
-_RESERVED = {AGENT, DISK, SETTINGS, JOURNAL}
+AGENT, CASES, DISK, SETTINGS = "agent", "cases", "disk", "settings"
+_RESERVED = {AGENT, CASES, DISK, SETTINGS, JOURNAL}
 _ANSWER_SECONDS = 3
 
 
