@@ -16,9 +16,11 @@ from emberwatch.alerts import sound
 from emberwatch.alerts.channel import DeliveryFailed
 from emberwatch.alerts.notifier import Notifier
 from emberwatch.cases.user import UserCases
+from emberwatch.journal.health import JOURNAL
 from emberwatch.journal.journal import Journal
 from emberwatch.journal.wording import spoken_time
 from emberwatch.verdicts import Place
+from emberwatch.watch.plan import AGENT
 from tests.journal.sightings import CLEAR, FOLDER, SMOKE, START, frame, photo
 from tests.support.desktop import eventually
 
@@ -122,6 +124,16 @@ def test_a_reminder_of_smoke_goes_when_it_turns_to_fire(desktop, journal, clock,
     journal.record(photo(seed=1))
     desktop.wait_for("turned to FIRE")
     eventually(lambda: desktop.on_screen() == 1)
+
+
+@pytest.mark.parametrize(("source", "state"), [(AGENT, "crashed"), (JOURNAL, "damaged")])
+def test_word_of_a_gap_outlasts_its_recovery(desktop, journal, dispatching, source, state):
+    dispatching()
+    for each in (state, "ok"):
+        journal.health.report(source, each, kind="system")
+    desktop.wait_for("back to normal")
+    eventually(lambda: not channel(journal).waiting)
+    assert desktop.on_screen() == 2
 
 
 def test_a_full_screen_makes_room_for_the_newest(desktop, journal, dispatching, monkeypatch):

@@ -1,7 +1,7 @@
 import os
 
 from emberwatch.cases.user import UserCases
-from tests.journal.sightings import CLEAR, FIRE, FOLDER, photo
+from tests.journal.sightings import CLEAR, FIRE, FOLDER, frame, photo
 from tests.journal.test_faults import drain
 
 
@@ -51,11 +51,22 @@ def test_what_matters_outlasts_any_budget(journal):
     assert [case.label for case in UserCases().list()] == [FIRE, CLEAR]
 
 
+def test_a_computer_with_no_desktop_keeps_to_its_budget(journal, clock):
+    journal.record(frame())
+    clock.wait(301)
+    journal.tick()
+    journal.prune(0)
+    assert journal.incidents.find() == []
+    assert [channel.waiting for channel in journal.outbox.channels()] == [0]
+
+
 def test_old_logs_and_caches_go_but_nothing_else_in_the_home(journal, home):
-    names = ["journal-damaged-1.db", "logs/agent.log", "logs/agent.log.2", "cache/a/b", "cache/c"]
+    kept = ["journal-damaged-1.db", "logs/thesis.txt", "cache/a/b.jpg", "logs/agent.log"]
+    pruned = ["logs/agent.log.2", "cache/notifications/a.jpg"]
+    names = [*kept, *pruned, "cache/features-1.db"]
     for age, name in enumerate(names):
         (home / name).parent.mkdir(exist_ok=True, parents=True)
         (home / name).write_bytes(bytes(100_000))
         os.utime(home / name, (age, age))
     journal.prune(2_500_000)
-    assert [name for name in names if not (home / name).exists()] == names[2:4]
+    assert [name for name in names if not (home / name).exists()] == pruned

@@ -121,6 +121,9 @@ class Desktop(Channel):
 
 def _subject(alert: Alert) -> tuple[str, str]:
     """A later notification on the same subject replaces the earlier."""
+    # A gap in the watch is over once it is known, so its recovery would wipe it away unread.
+    if alert.kind is AlertKind.HEALTH and (alert.source == "agent" or alert.state == "damaged"):
+        return "loss", alert.source
     if alert.kind in (AlertKind.HEALTH, AlertKind.RECOVERY):
         return "health", alert.source
     if alert.kind in (AlertKind.INCIDENT, AlertKind.ESCALATION):

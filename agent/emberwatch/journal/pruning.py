@@ -9,10 +9,16 @@ from contextlib import suppress
 from os import stat_result
 from pathlib import Path
 
+from emberwatch.journal.outbox import DESKTOP
 from emberwatch.journal.rows import Connection, Row, marks
 
 # Logs and caches may take this share of the budget; the journal has the rest.
 FILES_SHARE = 0.1
+# By name, since a home that the user chose may hold their own logs and caches too.
+OWN_FILES = (
+    *("logs/agent.log*", "logs/supervisor.log*"),
+    *("cache/notifications/*.jpg", "cache/features-*.db*"),
+)
 # Small, since an alert may be waiting for its turn to write.
 ROWS_PER_STEP = 200
 OLD_ALERTS_S = 90 * 24 * 3600
@@ -23,6 +29,9 @@ _SPARE = (
     f" (SELECT 1 FROM ({_KEPT_INCIDENTS}) AS kept WHERE kept.id = pictures.incident)"
 )
 _AWAITED = "SELECT alert FROM outbox"
+_ITS_ALERTS = "SELECT id FROM alerts WHERE incident = ?"
+# Not to the desktop: a computer that has none would fill its disk.
+_STILL_TO_SEND = f"SELECT 1 FROM outbox WHERE alert IN ({_ITS_ALERTS}) AND channel != ?"
 # Pictures in which nothing was found go before the evidence of any incident.
 _IN_TURN = ("incident IS NULL", "incident IS NOT NULL")
 
@@ -32,7 +41,7 @@ Write = Callable[..., object]
 def prune_files(home: Path, budget: int) -> int:
     """Delete the oldest logs and cached files beyond their share; returns the bytes left."""
     files: list[tuple[Path, stat_result]] = []
-    for path in (path for folder in ("logs", "cache") for path in (home / folder).rglob("*")):
+    for path in (path for pattern in OWN_FILES for path in home.glob(pattern)):
         with suppress(OSError):
             files += [(path, path.stat())] if path.is_file() else []
     size = sum(status.st_size for _, status in files)
@@ -85,10 +94,11 @@ def _remove(db: Connection, picture: Row) -> None:
     incident = picture["incident"]
     if incident is None:
         db.run("DELETE FROM pictures WHERE id = ?", picture["id"])
-    elif not db.row(f"SELECT 1 FROM alerts WHERE incident = ? AND id IN ({_AWAITED})", incident):
+    elif not db.row(_STILL_TO_SEND, incident, DESKTOP):
         labelled = "SELECT 1 FROM pictures WHERE incident = ? AND label IS NOT NULL"
         db.run("DELETE FROM pictures WHERE incident = ? AND label IS NULL", incident)
         if not db.row(labelled, incident):
+            db.run(f"DELETE FROM outbox WHERE alert IN ({_ITS_ALERTS})", incident)
             db.run("DELETE FROM alerts WHERE incident = ?", incident)
             db.run("DELETE FROM incidents WHERE id = ?", incident)
 
