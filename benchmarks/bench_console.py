@@ -70,7 +70,7 @@ def _small(home: Path, folder: Path) -> Iterator[Figure]:
         time.sleep(2)
         yield Figure("Baseline: memory of an agent never visited", _megabytes(process), "MB")
         yield Figure("Baseline: agent never visited", _load(process), "% of a core")
-        yield Figure("First visit, which loads the web stack", _once(client.get, "/"), "ms")
+        yield Figure("First visit", _once(client.get, "/"), "ms", at_most=100)
         yield Figure("Its memory after that visit", _megabytes(process), "MB", at_most=200)
         yield Figure("Agent with the page closed again", _load(process), "% of a core", at_most=1)
         polled = _load(process, partial(client.get, "/board"))

@@ -127,12 +127,14 @@ def test_all_clear_waits_for_every_source_and_picture(states, waiting, expected)
     assert Situation(sources, [], [], [], {}).standing is expected
 
 
-def test_acknowledging_spares_an_incident_that_the_screen_had_not_shown(station):
+def test_acknowledging_spares_what_the_screen_had_not_shown(station):
+    worse = station.journal.record(photo(SMOKE, seed=1)).incident
     seen = station.journal.incidents.get(station.journal.record(photo()).incident)
     unseen = station.journal.record(photo()).incident
+    station.journal.record(photo(FIRE, seed=1))
     station.post("/incidents/acknowledge", shown=seen.opened)
     assert station.journal.incidents.get(seen.id).state is IncidentState.ACKNOWLEDGED
-    assert station.journal.incidents.get(unseen).ringing
+    assert all(station.journal.incidents.get(each).ringing for each in (unseen, worse))
 
 
 def test_the_kiosk_says_when_the_agent_hangs_or_dies_and_recovers(page, tmp_path):

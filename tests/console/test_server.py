@@ -9,6 +9,7 @@ import pytest
 
 from emberwatch.console.address import NewerAddressFile, console_url, incident_url, load_address
 from emberwatch.console.errands import Runner
+from emberwatch.console.visit import TEMPLATES
 from emberwatch.pictures.worker import Caps
 from tests.console.station import Station, ask
 from tests.support.agent import start_agent  # noqa: F401
@@ -40,12 +41,11 @@ def test_by_default_it_listens_on_one_loopback_port(start_agent, home):  # noqa:
     assert load_address(home).token not in agent.stderr + logs
 
 
-def test_the_web_stack_is_not_loaded_until_a_visit(start_agent):  # noqa: F811
-    loaded = "import atexit, sys; atexit.register(lambda: sys.stderr.write(str([*sys.modules])))"
-    agent = start_agent(prelude=loaded)
-    agent.stop()
-    assert "'emberwatch.console.server'" in agent.stderr
-    assert not any(f"'{name}'" in agent.stderr for name in ("uvicorn", "starlette", "jinja2"))
+def test_the_first_visit_waits_for_no_template(home, tmp_path, monkeypatch):
+    TEMPLATES.cache.clear()
+    with Station(home, tmp_path / "card") as station:
+        monkeypatch.setattr(TEMPLATES, "compile", None)
+        assert b"All clear" in station.get("/").data
 
 
 def test_a_taken_port_does_not_stop_the_watch(home):

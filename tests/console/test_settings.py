@@ -5,10 +5,10 @@ from playwright.sync_api import expect
 
 from emberwatch.autostart import control
 from emberwatch.console.filters import key
-from emberwatch.settings import load_settings
+from emberwatch.settings import CameraSettings, load_settings
 from tests.console.station import Station, jpeg
 from tests.support.agent import RunningAgent
-from tests.support.cameras import PASSWORD, USER, HttpCamera
+from tests.support.cameras import PASSWORD, USER, HttpCamera, free_port
 from tests.support.desktop import desktop, eventually  # noqa: F401
 from tests.support.receiver import receiver  # noqa: F401
 from tests.support.scenes import fire_picture, plain_picture
@@ -97,6 +97,32 @@ def test_a_password_in_an_address_is_kept_and_never_shown(bare_station, camera):
     assert bare_station.post(path, url=name, name="Gate", password_env="HOME").status == 200
     (saved,) = load_settings(bare_station.home).cameras
     assert (saved.url, saved.name, saved.password_env) == (url, "Gate", None)
+
+
+@pytest.mark.parametrize(
+    ("login", "line"), [("", "password = 'a'"), ("", "password_env = 'PATH'"), ("me:a@", "")]
+)
+def test_a_cameras_password_can_be_forgotten(bare_station, camera, page, login, line):
+    place = f"127.0.0.1:{camera.port}/snapshot"
+    bare_station.set_settings(f"[[cameras]]\nurl = 'http://{login}{place}'\n{line}\n")
+    page.goto(bare_station.link("/settings"))
+    button(page, "Edit").click()
+    page.get_by_label("Forget the saved password").check()
+    button(page, "Save").click()
+    expect(page.locator("#toast")).to_contain_text("saved")
+    assert load_settings(bare_station.home).cameras == (CameraSettings(f"http://{place}"),)
+
+
+def test_a_channels_password_is_kept_replaced_and_forgotten(bare_station):
+    def saved(**form):
+        bare_station.post("/settings/channels/mqtt", host="127.0.0.1", port=str(port), **form)
+        return load_settings(bare_station.home).mqtt.secret()
+
+    port = free_port()
+    bare_station.set_settings(f"[mqtt]\nhost = '127.0.0.1'\nport = {port}\npassword_env = 'PATH'\n")
+    assert b"forget_password" in bare_station.get("/settings/channels/mqtt").data
+    steps = [saved(password="new"), saved(password=""), saved(forget_password="on")]
+    assert steps == ["new", "new", None]
 
 
 def test_the_page_and_the_file_are_one_truth(station, page):

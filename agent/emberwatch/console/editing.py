@@ -39,7 +39,7 @@ def table_of(settings: Table, source: SourceView) -> Table:
 def fill(
     table: Table, form: Mapping[str, Any], shown: tuple[str, ...], secret: tuple[str, ...]
 ) -> None:
-    """Copy a form's fields. Left empty, a shown one is removed and a secret one is kept.
+    """Copy a form's fields. Left empty, a shown one is removed, but a secret only on request.
 
     No other key can be set, so a page can never name an environment variable to be sent somewhere.
     """
@@ -48,4 +48,10 @@ def fill(
             table[name] = text
         else:
             table.pop(name, None)
-    table.update({name: form[name] for name in secret if form.get(name)})
+    for name in secret:
+        if form.get(name) or form.get(f"forget_{name}"):
+            table.pop(name, None)
+            # A password from the environment would win over the one typed.
+            table.pop(f"{name}_env", None)
+        if form.get(name):
+            table[name] = form[name]

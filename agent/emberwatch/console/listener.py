@@ -1,18 +1,16 @@
-"""A listening socket that costs nothing until somebody connects."""
+"""A listening socket, and the thread that answers on it."""
 
 import logging
 import random
-import selectors
 import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
+from starlette.types import ASGIApp
+
+from emberwatch.console.serving import serve
 from emberwatch.errors import EmberwatchError
-
-if TYPE_CHECKING:
-    from starlette.types import ASGIApp
 
 log = logging.getLogger(__name__)
 
@@ -34,9 +32,9 @@ def bind(host: str, port: int) -> socket.socket:
 
 
 class Listener:
-    """Listens at once. At the first connection it calls `build(host)`, and serves the result."""
+    """Serves `build(host)` until it is stopped."""
 
-    def __init__(self, host: str, port: int, build: Callable[[str], "ASGIApp"]) -> None:
+    def __init__(self, host: str, port: int, build: Callable[[str], ASGIApp]) -> None:
         self._socket = bind(host, port)
         # asyncio sets this only on sockets of its own making. Without it each answer waits 40 ms.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -55,13 +53,4 @@ class Listener:
 
     def _run(self) -> None:
         with self._socket, self._stop_signal:
-            if self._wait_for_visitor():
-                from emberwatch.console.serving import serve
-
-                serve(self._build(self.host), self._socket, self._stop_signal)
-
-    def _wait_for_visitor(self) -> bool:
-        with selectors.DefaultSelector() as selector:
-            selector.register(self._socket, selectors.EVENT_READ)
-            selector.register(self._stop_signal, selectors.EVENT_READ)
-            return all(key.fileobj is self._socket for key, _ in selector.select())
+            serve(self._build(self.host), self._socket, self._stop_signal)

@@ -16,8 +16,10 @@ from emberwatch.console.address import (
     new_token,
     save_address,
 )
+from emberwatch.console.app import console_app, phone_app
 from emberwatch.console.errands import Runner
 from emberwatch.console.listener import CannotListen, Listener
+from emberwatch.console.visit import compile_board
 from emberwatch.pictures.worker import Caps
 
 if TYPE_CHECKING:
@@ -46,6 +48,7 @@ class Console:
 
     def start(self) -> str:
         """Begin to listen, and return the board's URL with its token."""
+        compile_board()
         self._follow(self.agent.settings)
         self.agent.on_settings(self._follow)
         return self.address.url()
@@ -97,13 +100,9 @@ class Console:
             self.phone_trouble = str(error)
 
     def _main_app(self, host: str) -> ASGIApp:
-        from emberwatch.console.app import console_app
-
         return console_app(self, host)
 
     def _phone_app(self, host: str) -> ASGIApp:
-        from emberwatch.console.app import phone_app
-
         return phone_app(self, host)
 
     def _remember(self) -> None:

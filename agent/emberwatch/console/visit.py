@@ -51,6 +51,13 @@ TEMPLATES = jinja2.Environment(
 TEMPLATES.filters.update(FILTERS)
 
 
+def compile_board() -> None:
+    """Ahead of the first visit, which may be a click on a fire's notification."""
+    parts = ("macros", "board", "incidents", "icons", "standing")
+    for name in ("board", "page", "shell", *(f"parts/{part}" for part in parts)):
+        TEMPLATES.get_template(f"{name}.html")
+
+
 class BadRequest(EmberwatchError):
     """What was sent is not what the page asks for."""
 

@@ -89,6 +89,8 @@ class Incident:
     pictures: int
     opened: float
     last_seen: float
+    # When it last alerted as new or worse; None while a backlog holds that back.
+    alerted: float | None
     taken: datetime | None
     place: Place | None
     acknowledged: float | None

@@ -96,7 +96,7 @@ def picture_of(row: Row) -> SeenPicture:
 
 
 def incident_of(row: Row) -> Incident:
-    times = ("opened", "last_seen", "acknowledged", "snoozed_until", "ended")
+    times = ("opened", "last_seen", "alerted", "acknowledged", "snoozed_until", "ended")
     plain = ("id", "source", "score", "picture", "pictures", *times)
     return Incident(
         **{column: row[column] for column in plain},

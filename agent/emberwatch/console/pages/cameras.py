@@ -32,7 +32,13 @@ def add_camera(visit: Visit) -> Response:
 def camera_form(visit: Visit) -> Response:
     source, camera = _camera(visit)
     address = without_secrets(camera.url)
-    return visit.page("parts/camera_form.html", name=source.name, camera=camera, address=address)
+    return visit.page(
+        "parts/camera_form.html",
+        name=source.name,
+        camera=camera,
+        address=address,
+        has_password=bool(camera.password or camera.password_env or address != camera.url),
+    )
 
 
 def save_camera(visit: Visit) -> Response:
@@ -65,10 +71,10 @@ def _camera(visit: Visit) -> tuple[SourceView, CameraSettings]:
 
 
 def _filled(table: Table, form: Mapping[str, Any]) -> Table:
-    """The form shows the address without its secrets: sent back like that, it is unchanged."""
+    """The form shows the address without its secrets: sent back like that, it keeps them."""
     fill(table, form, shown=("name", "user", "sensitivity"), secret=("password",))
     url = str(form.get("url", "")).strip().strip('"')
-    if "url" not in table or url != without_secrets(table["url"]):
+    if "url" not in table or form.get("forget_password") or url != without_secrets(table["url"]):
         table["url"] = _checked(url)
     return table
 

@@ -9,7 +9,7 @@ from starlette.responses import Response
 
 from emberwatch.console.visit import Lane, Visit, change, show
 from emberwatch.journal.actions import SNOOZE_MINUTES, Actions
-from emberwatch.journal.records import IncidentState
+from emberwatch.journal.records import Incident, IncidentState
 from emberwatch.journal.wording import counted, local_time
 
 PAGE_LENGTH = 30
@@ -80,12 +80,16 @@ def decide(decision: str, visit: Visit) -> Response:
 
 
 def acknowledge_all(visit: Visit) -> Response:
-    """An incident that opened after the page was made has not been seen, and rings on."""
     shown = visit.read(Shown).shown
     active = visit.journal.incidents.active(limit=None)
-    seen = [each.id for each in active if each.ringing and not shown < each.opened <= time.time()]
+    seen = [each.id for each in active if each.ringing and not _is_news(each, shown)]
     action = visit.journal.actions.acknowledge(*seen)
     return visit.done(f"Acknowledged {counted(len(seen), 'incident')}.", undo=f"/undo/{action}")
+
+
+def _is_news(incident: Incident, shown: float) -> bool:
+    """What opened or got worse after the page was made has not been seen, and rings on."""
+    return shown < (incident.alerted or incident.last_seen) <= time.time()
 
 
 def undo(visit: Visit) -> Response:
