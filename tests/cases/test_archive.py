@@ -133,3 +133,35 @@ def test_a_stick_that_is_not_there_is_named(team, tmp_path):
         export_cases(team, tmp_path / "unplugged" / "team.zip")
     with pytest.raises(CaseError, match=r"cannot read .*team\.zip"):
         import_cases(team, tmp_path / "unplugged" / "team.zip")
+
+
+def test_an_export_never_replaces_a_teammates_later_label(team, stick):
+    mine = UserCases()
+    import_cases(mine, stick)
+    team.relabel(team.list("clear")[0].id, "fire")
+    export_cases(team, stick)
+    with pytest.raises(CaseError, match="1 later label that you do not have"):
+        export_cases(mine, stick)
+    assert import_cases(mine, stick) == Imported(relabelled=1, unchanged=2)
+    assert export_cases(mine, stick) == 3
+
+
+def test_an_export_never_replaces_the_backup_of_a_damaged_case(team, stick):
+    before = stick.read_bytes()
+    with team.store.writing() as connection:
+        connection.execute("UPDATE pictures SET jpeg = x'00' WHERE rowid = 1")
+    with pytest.raises(CaseError, match="1 case that you do not have"):
+        export_cases(team, stick)
+    assert stick.read_bytes() == before
+
+
+def test_a_correction_outlasts_the_import_of_a_clock_that_is_ahead(stick):
+    """A kiosk with no network may be years behind the laptop that made the file."""
+    ahead = "2999-01-01T00:00:00+00:00"
+    rewrite(stick, lambda index, _: [case.update(labelled=ahead) for case in index["cases"]])
+    mine = UserCases()
+    import_cases(mine, stick)
+    mine.relabel(mine.list("clear")[0].id, "fire")
+    mine.add(drawn(1, (64, 48)), "fire", origin="")
+    assert import_cases(mine, stick) == Imported(unchanged=1, outdated=2)
+    assert len(mine.list("fire")) == 3

@@ -7,7 +7,7 @@ spare the receiver the work. ZIP's checksums cover every byte that we use.
 import json
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -78,12 +78,12 @@ def export_cases(cases: UserCases, path: Path) -> int:
     """Write every case to `path` and return how many. Nothing is overwritten that would be lost."""
     if not len(cases):
         raise CaseError("you have no cases to export: add some with `emberwatch cases add`")
-    if path.is_dir() or (path.exists() and path.stat().st_size):
-        _check_replaceable(cases, path)
+    replaced = _earlier_export(path)
     try:
         with replacing(path) as file, ZipFile(file, "w") as archive:
-            entries = [_write_case(archive, whole) for whole in _whole_cases(cases)]
-            index = {"kind": _KIND, "format": FORMAT, "cases": entries}
+            entries = dict(_write_case(archive, whole) for whole in _whole_cases(cases))
+            _check_nothing_lost(path, replaced, entries)
+            index = {"kind": _KIND, "format": FORMAT, "cases": list(entries.values())}
             # Only the standard encoder can spell a file name that is not valid Unicode.
             archive.writestr(_INDEX, json.dumps(index, indent=1), ZIP_DEFLATED)
     except OSError as error:
@@ -111,20 +111,29 @@ def import_cases(cases: UserCases, path: Path) -> Imported:
     return Imported(**outcomes)
 
 
-def _check_replaceable(cases: UserCases, path: Path) -> None:
-    """A teammate's export on a shared stick may be the only copy of their cases."""
+def _earlier_export(path: Path) -> list[UserCase]:
+    """The cases in the file that an export would replace."""
     if path.is_dir():
         raise CaseError(f"{path} is a folder: name a file, such as {path / 'cases.zip'}")
+    if not (path.exists() and path.stat().st_size):
+        return []
     try:
         with _opened(path) as archive:
-            ids = {entry.id for entry in _entries(archive)}
+            return [entry.case for entry in _entries(archive)]
     except CaseError:
         raise CaseError(f"{path} exists and is no export of cases: choose another name") from None
-    if lost := len(ids - {case.id for case in cases.list()}):
-        raise CaseError(
-            f"{path} holds {lost:,} case{'s' * (lost > 1)} that you do not have: "
-            "import it first, or choose another name"
-        )
+
+
+def _check_nothing_lost(path: Path, earlier: list[UserCase], written: Iterable[UserCase]) -> None:
+    """The file may be the only copy of a teammate's work, or of a case since damaged here."""
+    own = {case.id: case for case in written}
+    outcomes = Counter(_outcome(own.get(case.id), case) for case in earlier)
+    for outcome, noun in (("added", "case"), ("relabelled", "later label")):
+        if lost := outcomes[outcome]:
+            raise CaseError(
+                f"{path} holds {lost:,} {noun}{'s' * (lost > 1)} that you do not have: "
+                "import it first, or choose another name"
+            )
 
 
 def _whole_cases(cases: UserCases) -> Iterator[WholeCase]:
@@ -134,10 +143,10 @@ def _whole_cases(cases: UserCases) -> Iterator[WholeCase]:
         yield from (whole for whole in wholes if whole and is_intact(whole.case.id, whole.jpeg))
 
 
-def _write_case(archive: ZipFile, whole: WholeCase) -> dict[str, object]:
+def _write_case(archive: ZipFile, whole: WholeCase) -> tuple[UserCase, dict[str, object]]:
     archive.writestr(f"pictures/{whole.case.id}.jpg", whole.jpeg)
     vectors = {name: (version, v.tobytes()) for name, (version, v) in whole.readings.items()}
-    return whole.case.as_json() | {"vectors": msgspec.to_builtins(vectors)}
+    return whole.case, whole.case.as_json() | {"vectors": msgspec.to_builtins(vectors)}
 
 
 @contextmanager

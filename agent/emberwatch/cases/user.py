@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from io import BytesIO
 from pathlib import Path
 
@@ -38,7 +38,7 @@ from emberwatch.descriptors.registry import get_extractor
 from emberwatch.paths import user_home
 from emberwatch.pictures.files import picture_files
 from emberwatch.pictures.loading import load_frames, load_picture, read_file
-from emberwatch.pictures.picture import VIEW_SIDE, UnreadablePicture
+from emberwatch.pictures.picture import VIEW_SIDE, UnreadablePicture, shrunk
 from emberwatch.verdicts import Verdict
 
 PICTURE_SIDE = 640
@@ -102,7 +102,7 @@ class UserCases:
     def relabel(self, case_id: str, label: Verdict | str) -> UserCase:
         with self.store.reading() as connection:
             case = _require(connection, case_id)
-        case = replace(case, label=parse_label(label), labelled=datetime.now(UTC))
+        case = replace(case, label=parse_label(label), labelled=_time_after(case))
         with self.store.changing() as connection:
             relabel(connection, case)
         return case
@@ -166,7 +166,7 @@ class UserCases:
         with self.store.changing() as connection:
             if earlier := find_case(connection, id_of(jpeg)):
                 note = note or earlier.note
-            case = UserCase(id_of(jpeg), label, origin, note, datetime.now(UTC))
+            case = UserCase(id_of(jpeg), label, origin, note, _time_after(earlier))
             write_whole(connection, WholeCase(case, jpeg, readings))
         return case
 
@@ -206,6 +206,12 @@ def is_intact(case_id: str, jpeg: bytes) -> bool:
     return intact
 
 
+def _time_after(earlier: UserCase | None) -> datetime:
+    """Now, unless this clock is behind: importing `earlier` again must not undo a correction."""
+    now = datetime.now(UTC)
+    return max(now, earlier.labelled + timedelta(microseconds=1)) if earlier else now
+
+
 def _files_at(path: Path) -> list[Path]:
     files = picture_files(path) if path.is_dir() else [path]
     if not files:
@@ -235,10 +241,7 @@ def _unknown(case_id: str) -> CaseError:
 
 def _kept_picture(image: Image.Image) -> bytes:
     """Colour is kept at full resolution, because a distant flame is a few coloured pixels."""
-    scale = min(1, PICTURE_SIDE / max(image.size))
-    size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
-    small = image.resize(size, Image.Resampling.LANCZOS, reducing_gap=2.0)
-    small.info = {}
+    small = shrunk(image, PICTURE_SIDE, Image.Resampling.LANCZOS)
     jpeg = BytesIO()
     small.save(jpeg, "JPEG", quality=92, subsampling=0)
     return jpeg.getvalue()

@@ -32,3 +32,16 @@ class Picture:
 def view_of(image: Image.Image, side: int = VIEW_SIDE) -> Image.Image:
     """The whole image squeezed to a square, so that no edge is cropped away."""
     return image.resize((side, side), Image.Resampling.BILINEAR, reducing_gap=2.0)
+
+
+def size_within(size: tuple[int, int], side: int) -> tuple[int, int]:
+    """A (width, height) of the same shape whose longer side is at most `side`."""
+    scale = min(1, side / max(size))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def shrunk(image: Image.Image, side: int, resample: Image.Resampling) -> Image.Image:
+    """A copy whose longer side is at most `side`, without metadata."""
+    small = image.resize(size_within(image.size, side), resample, reducing_gap=2.0)
+    small.info = {}
+    return small
