@@ -10,6 +10,7 @@ from emberwatch.pictures.files import (
     kind_of,
     labelled_files,
     picture_files,
+    pictures_at,
     walk_files,
 )
 from tests.pictures.samples import FORMATS, encoded, photo
@@ -80,6 +81,24 @@ def test_linked_folders_are_followed_and_loops_end(tmp_path):
     (tmp_path / "in/loop").symlink_to(tmp_path / "in")
     (tmp_path / "in/share").symlink_to(tmp_path / "elsewhere")
     assert picture_files(tmp_path / "in") == [tmp_path / "in/a.jpg", tmp_path / "in/share/b.jpg"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege there")
+def test_a_link_upwards_does_not_lend_one_label_the_pictures_of_another(tmp_path):
+    write(tmp_path, "fire/a.jpg", "none/b.jpg")
+    (tmp_path / "fire/up").symlink_to(tmp_path)
+    assert labelled_files(tmp_path)["fire"] == [tmp_path / "fire/a.jpg"]
+
+
+def test_a_folder_without_pictures_and_a_missing_file_are_not_passed_over(tmp_path):
+    write(tmp_path, "in/a.jpg")
+    write(tmp_path, "empty/notes.txt", data=b"notes")
+    folder, empty, missing = (str(tmp_path / name) for name in ("in", "empty", "gone.jpg"))
+    assert list(pictures_at([folder, empty, missing])) == [
+        (f"{folder}{os.sep}a.jpg", None),
+        (empty, "it holds no pictures"),
+        (missing, None),
+    ]
 
 
 def test_paths_keep_the_spelling_of_their_folder(tmp_path, monkeypatch):

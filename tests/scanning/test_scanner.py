@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import psutil
@@ -110,3 +111,11 @@ def test_a_video_gets_one_judgement(tmp_path):
 
 def test_a_real_fire_clip_is_found(data):
     assert verdicts(scan(data / "video/fire/forest2.avi")) == [("forest2.avi", "fire")]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege there")
+def test_a_link_to_a_share_that_is_offline_is_unreadable_and_not_skipped(tmp_path):
+    (tmp_path / "drone").symlink_to(tmp_path / "unmounted")
+    (tmp_path / "README").write_text("no picture")
+    [(path, judgement)] = scan(tmp_path, jobs=1)
+    assert (path, judgement.verdict) == (str(tmp_path / "drone"), "unreadable")

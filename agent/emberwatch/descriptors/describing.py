@@ -8,7 +8,7 @@ import numpy as np
 
 from emberwatch.descriptors.extractor import DescriptorError, Extractor, Pixels, Vector
 from emberwatch.descriptors.registry import get_extractor
-from emberwatch.pictures.files import Kind, kind_of, walk_files
+from emberwatch.pictures.files import pictures_at
 from emberwatch.pictures.loading import load_picture
 from emberwatch.pictures.picture import UnreadablePicture
 
@@ -30,13 +30,11 @@ def describe(picture: Path | str | bytes, extractor: str = "CS") -> Vector:
 def describe_files(paths: Iterable[Path | str], extractors: Iterable[str]) -> Iterator[Description]:
     """Each extractor's description of each file, and of each picture under each folder."""
     chosen = [get_extractor(name) for name in extractors]
-    for path in map(str, paths):
-        if not Path(path).is_dir():
-            yield from _descriptions(path, chosen)
-        elif found := [file for file in walk_files(path) if kind_of(file) is Kind.PICTURE]:
-            yield from (each for file in found for each in _descriptions(file, chosen))
+    for path, fault in pictures_at(paths):
+        if fault:
+            yield from (Description(path, extractor.name, error=fault) for extractor in chosen)
         else:
-            yield from (Description(path, e.name, error="it holds no pictures") for e in chosen)
+            yield from _descriptions(path, chosen)
 
 
 def _descriptions(path: str, extractors: Sequence[Extractor]) -> Iterator[Description]:

@@ -11,7 +11,7 @@ from emberwatch.leaves.model import LeafModel
 from emberwatch.leaves.model_file import load_model
 from emberwatch.leaves.reading import RECIPES, read_leaf
 from emberwatch.paths import shipped_file
-from emberwatch.pictures.files import Kind, UnreadableFolder, kind_of, walk_files
+from emberwatch.pictures.files import pictures_at
 from emberwatch.pictures.loading import load_frames
 from emberwatch.pictures.picture import Picture, UnreadablePicture
 
@@ -59,16 +59,5 @@ class LeafIdentifier:
 
     def identify_files(self, paths: Iterable[Path | str]) -> Iterator[tuple[str, Identification]]:
         """Each file, and each picture under each folder, with its path spelt as it was given."""
-        for path in map(str, paths):
-            if Path(path).is_dir():
-                yield from self._identify_folder(path)
-            else:
-                yield path, self.identify(path)
-
-    def _identify_folder(self, folder: str) -> Iterator[tuple[str, Identification]]:
-        faults: list[UnreadableFolder] = []
-        files = [f for f in walk_files(folder, faults.append) if kind_of(f) is Kind.PICTURE]
-        yield from ((file, self.identify(file)) for file in files)
-        yield from ((fault.folder, Identification(error=str(fault))) for fault in faults)
-        if not files and not faults:
-            yield folder, Identification(error="it holds no pictures")
+        for path, fault in pictures_at(paths):
+            yield path, Identification(error=fault) if fault else self.identify(path)

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 from pathlib import Path
 
@@ -80,9 +80,10 @@ def walk_files(
 ) -> Iterator[str]:
     """Every file under `folder` that is not ignored, in name order, spelled as `folder` is.
 
-    Links to folders are followed, each folder once.
+    Links to folders are followed, each folder once, but none that leads back up above `folder`.
     """
-    visited = {os.path.realpath(folder)}
+    root = Path(os.path.realpath(folder))
+    visited = set(map(str, (root, *root.parents)))
 
     def report(error: OSError) -> None:
         on_error(UnreadableFolder(error.filename, error))
@@ -101,6 +102,23 @@ def walk_files(
 def picture_files(folder: str | Path) -> list[Path]:
     """The pictures under `folder`, at any depth, in name order."""
     return [Path(path) for path in walk_files(folder) if kind_of(path) is Kind.PICTURE]
+
+
+def pictures_at(paths: Iterable[str | Path]) -> Iterator[tuple[str, str | None]]:
+    """Each file as it is named, and the pictures under each folder, all with None.
+
+    A folder that cannot be listed, or holds no picture, comes with that cause instead.
+    """
+    for path in map(str, paths):
+        if not Path(path).is_dir():
+            yield path, None
+            continue
+        faults: list[UnreadableFolder] = []
+        files = [file for file in walk_files(path, faults.append) if kind_of(file) is Kind.PICTURE]
+        yield from ((file, None) for file in files)
+        yield from ((fault.folder, str(fault)) for fault in faults)
+        if not (files or faults):
+            yield path, "it holds no pictures"
 
 
 def labelled_files(folder: str | Path) -> dict[str, list[Path]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -61,9 +62,14 @@ class Method:
         if entry.error:
             return Judgement(Verdict.UNREADABLE, error=entry.error)
         kind = kind_of(entry.path)
-        if kind is Kind.VIDEO or (kind is Kind.OTHER and not entry.named):
+        if kind is Kind.VIDEO or (kind is Kind.OTHER and _is_stray(entry)):
             return kind
         return _bare(_detector(self).judge(entry.path, thorough=self.thorough))
+
+
+def _is_stray(entry: Entry) -> bool:
+    """Not so what has no suffix and cannot be opened, such as a link to a share that is offline."""
+    return not entry.named and bool(Path(entry.path).suffix or os.access(entry.path, os.R_OK))
 
 
 @cache
