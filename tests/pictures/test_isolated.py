@@ -1,7 +1,6 @@
 import os
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -16,6 +15,7 @@ from emberwatch.pictures.picture import UnreadablePicture
 from emberwatch.pictures.worker import Caps, Worker, WorkerUnavailable
 from tests.pictures.poison import poison_children
 from tests.pictures.samples import encoded, photo
+from tests.support.desktop import eventually
 
 JPEG = encoded(photo(), "JPEG")
 
@@ -32,13 +32,6 @@ def folder(tmp_path, monkeypatch):
 def decoder():
     with IsolatedDecoder() as decoder:
         yield decoder
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def is_gone(pid):
@@ -82,7 +75,7 @@ def test_a_child_killed_from_outside_costs_no_file(decoder):
 def test_a_hang_stalls_no_other_thread_and_closing_ends_it(folder):
     with ThreadPoolExecutor() as threads, IsolatedDecoder(Caps(seconds=500)) as decoder:
         hung = threads.submit(decoder.load_frames, folder / "hang.jpg")
-        wait_until((folder / "hang.jpg.opened").exists)
+        eventually((folder / "hang.jpg.opened").exists)
         assert decoder.load_frames(JPEG) == load_frames(JPEG)
         assert not hung.done()
     assert isinstance(hung.exception(), WorkerUnavailable)
@@ -121,7 +114,7 @@ def test_the_child_ends_when_its_parent_is_killed():
     with subprocess.Popen([sys.executable, "-c", program], **pipes) as parent:
         child = int(parent.stdout.readline())
         parent.kill()
-    wait_until(lambda: is_gone(child))
+    eventually(lambda: is_gone(child))
 
 
 def test_a_child_that_cannot_start_is_not_blamed_on_the_file(decoder, monkeypatch, tmp_path):

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from emberwatch.cli.output import JsonFlag, print_json, printable
+from emberwatch.cli.progress import stage_progress
+from emberwatch.cli.table import print_table
 from emberwatch.errors import EmberwatchError
 
 if TYPE_CHECKING:
@@ -54,7 +56,6 @@ def evaluate(
 
     require_study_extra()
     _check_report_path(report)
-    from emberwatch.cli.stages import stage_progress
     from emberwatch.descriptors.default import DEFAULT_DESCRIPTOR
     from emberwatch.study import evaluation as study
     from emberwatch.study.protocol import Protocol
@@ -106,13 +107,18 @@ def _print_table(evaluation: "Evaluation") -> None:
         f"{data.positive.sum():,} {positive} and {(~data.positive).sum():,} other pictures, "
         f"of {data.scenes.max() + 1:,} scenes, in {evaluation.protocol.folds} folds\n"
     )
-    print("F-measure    AUC  Precision  Recall  Descriptor")
-    for result in evaluation.ranking:
-        print(
-            f"{result.f_measure:9.3f}{result.auc:7.3f}{result.tally.precision:11.3f}"
-            f"{result.tally.recall:8.3f}  {result.descriptor}"
-            + (" (the default)" if result.descriptor == default else "")
-        )
+    rows = (
+        {
+            "F-measure": f"{result.f_measure:.3f}",
+            "AUC": f"{result.auc:.3f}",
+            "Precision": f"{result.tally.precision:.3f}",
+            "Recall": f"{result.tally.recall:.3f}",
+            "Descriptor": str(result.descriptor)
+            + " (the default)" * (result.descriptor == default),
+        }
+        for result in evaluation.ranking
+    )
+    print_table(rows)
     if "EM" in data.matrices:
         print(
             "\nEM is a learned embedding: it is flattered on any pictures that it was trained on."

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from emberwatch.cli.output import JsonFlag, print_json, printable
+from emberwatch.cli.progress import stage_progress
 from emberwatch.errors import EmberwatchError
 from emberwatch.leaves.methods import Method
 
@@ -58,7 +59,6 @@ def train(
 
     require_study_extra()
     _prepare_to_write(out)
-    from emberwatch.cli.stages import stage_progress
     from emberwatch.leaves.model_file import save_model
     from emberwatch.study import leaf_training
 
@@ -134,7 +134,6 @@ def evaluate(
         raise EmberwatchError("--model is trained already, so it takes no option for training")
     if plot:
         _prepare_to_write(plot)
-    from emberwatch.cli.stages import stage_progress
     from emberwatch.leaves.model_file import load_model
     from emberwatch.study.leaf_evaluation import TRAIN_PERCENT, evaluate_method, evaluate_model
     from emberwatch.study.leaf_training import Options

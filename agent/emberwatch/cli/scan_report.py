@@ -1,12 +1,12 @@
 """How a scan looks: rows as they come, a progress bar under them, and a summary."""
 
-import sys
-import time
 from collections import Counter
 
 import typer
 
 from emberwatch.cli.output import print_json, printable
+from emberwatch.cli.progress import ProgressBar
+from emberwatch.journal.wording import counted
 from emberwatch.verdicts import Box, Judgement, Verdict
 
 _COLOURS = {Verdict.FIRE: "red", Verdict.SMOKE: "yellow", Verdict.UNREADABLE: "magenta"}
@@ -15,7 +15,6 @@ _VERDICT_WIDTH = max(len(verdict.wording) for verdict in Verdict)
 _ALARMS_REPEATED = 10
 # Up to this many rows are still on the screen when the summary is printed.
 _SCREENFUL = 20
-_BAR_WIDTH = 24
 
 
 class Report:
@@ -24,7 +23,7 @@ class Report:
         self._as_json = as_json
         self._alarms: list[tuple[str, Judgement]] = []
         self._large_and_clear = 0
-        self._bar = _ProgressBar()
+        self._bar = ProgressBar()
 
     def advance(self, done: int, total: int) -> None:
         self._bar.advance(done, total)
@@ -39,8 +38,8 @@ class Report:
             print_json({"path": path, **judgement.as_json()})
         else:
             if self.counts.total() == 1:
-                _echo(_heading())
-            _echo(_row(path, judgement))
+                typer.echo(_heading())
+            typer.echo(_row(path, judgement))
         self._bar.draw()
 
     def close(self) -> None:
@@ -48,63 +47,23 @@ class Report:
 
     def tally(self) -> str:
         kinds = ", ".join(f"{self.counts[v]:,} {v.wording}" for v in Verdict if self.counts[v])
-        return f"{_counted(self.counts.total(), 'file')}: {kinds or 'none judged'}"
+        return f"{counted(self.counts.total(), 'file')}: {kinds or 'none judged'}"
 
     def sum_up(self) -> None:
         if self._as_json:
             return
         if self._alarms and self.counts.total() > _SCREENFUL:
             self._repeat_alarms()
-        _echo(f"\n{self.tally()}")
+        typer.echo(f"\n{self.tally()}")
         if self._large_and_clear:
-            pictures = _counted(self._large_and_clear, "large picture")
-            _echo(f"A small fire could hide in {pictures}: --thorough looks closer.")
+            pictures = counted(self._large_and_clear, "large picture")
+            typer.echo(f"A small fire could hide in {pictures}: --thorough looks closer.")
 
     def _repeat_alarms(self) -> None:
-        _echo("\nHighest scores:")
+        typer.echo("\nHighest scores:")
         ranked = sorted(self._alarms, key=lambda alarm: -(alarm[1].score or 0))
         for path, judgement in ranked[:_ALARMS_REPEATED]:
-            _echo(_row(path, judgement))
-
-
-class _ProgressBar:
-    """One line on standard error. Rich's live display would take longer a row than judging."""
-
-    def __init__(self) -> None:
-        self._shown = sys.stderr is not None and sys.stderr.isatty()
-        self._line = ""
-        self._drawn = 0
-        self._started = 0.0
-
-    def advance(self, done: int, total: int) -> None:
-        if not self._shown or total < 2:
-            return
-        # From the first result, since loading the detector says nothing of the pace.
-        if done <= 1:
-            self._started = time.monotonic()
-        filled = "#" * (_BAR_WIDTH * done // total)
-        self._line = f"[{filled:-<{_BAR_WIDTH}}] {done:,}/{total:,}{self._time_left(done, total)}"
-        self.draw()
-
-    def draw(self) -> None:
-        if self._line:
-            self._write(f"\r{self._line:<{self._drawn}}")
-            self._drawn = len(self._line)
-
-    def erase(self) -> None:
-        if self._drawn:
-            self._write(f"\r{' ' * self._drawn}\r")
-            self._drawn = 0
-
-    def _time_left(self, done: int, total: int) -> str:
-        elapsed = time.monotonic() - self._started
-        if done < 2 or elapsed < 1:
-            return ""
-        minutes, seconds = divmod(round(elapsed * (total - done) / (done - 1)), 60)
-        return f", {minutes}:{seconds:02} left"
-
-    def _write(self, text: str) -> None:
-        print(text, end="", file=sys.stderr, flush=True)
+            typer.echo(_row(path, judgement))
 
 
 def _heading() -> str:
@@ -129,13 +88,3 @@ def _where(box: Box) -> str:
     """The ninth of the picture that holds the box's centre."""
     across, down = (min(int(3 * fraction), 2) for fraction in box.centre)
     return f"{('top', '', 'bottom')[down]} {('left', '', 'right')[across]}".strip() or "centre"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _echo(line: str) -> None:
-    """A name that the terminal's encoding lacks is spelled out, and does not end the scan."""
-    encoding = sys.stdout.encoding
-    typer.echo(line.encode(encoding, "backslashreplace").decode(encoding))

@@ -43,7 +43,7 @@ def sql(
             for row in rows:
                 print_json({name: _json_value(value) for name, value in row.items()})
         else:
-            print_table(rows, if_empty="No rows.")
+            print_table(rows)
 
 
 def _named_value(parameter: str) -> tuple[str, str]:

@@ -12,7 +12,7 @@ _ROWS_MEASURED = 1000
 _WIDEST = 60
 
 
-def print_table(rows: Iterable[Mapping[str, object]], if_empty: str) -> None:
+def print_table(rows: Iterable[Mapping[str, object]], if_empty: str = "No rows.") -> None:
     """The first row's keys are the headings. Columns of numbers are aligned to the right."""
     rest = iter(rows)
     first = list(islice(rest, _ROWS_MEASURED))
@@ -43,5 +43,4 @@ def _cell(value: object) -> str:
 
 
 def _print_line(values: Iterable[object], formats: Sequence[str]) -> None:
-    line = "  ".join(map(format, map(_cell, values), formats)).rstrip()
-    print(line.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+    print("  ".join(map(format, map(_cell, values), formats)).rstrip())

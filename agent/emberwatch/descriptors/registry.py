@@ -45,10 +45,6 @@ def extractor_names() -> list[str]:
     return list(dict.fromkeys([*_MODULES, *_extractors]))
 
 
-def distance_names() -> list[str]:
-    return list(_distances)
-
-
 def is_built_in(extractor: Extractor) -> bool:
     """A user's own exists only in the process that registered it."""
     return extractor.name in _MODULES

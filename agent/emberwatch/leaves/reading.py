@@ -9,7 +9,7 @@ from emberwatch.descriptors.extractor import Vector
 from emberwatch.descriptors.registry import get_extractor
 from emberwatch.leaves.embedding import embed_leaf, embed_scene
 from emberwatch.leaves.methods import Method
-from emberwatch.pictures.picture import VIEW_SIDE
+from emberwatch.pictures.picture import VIEW_SIDE, shrunk
 from emberwatch.verdicts import Box
 
 
@@ -52,7 +52,7 @@ class Reading:
 def read_leaf(image: Image.Image, method: Method, cut_out: bool) -> Reading:
     """`cut_out` asks the best method to look for one leaf on a plain ground first."""
     if method is Method.PAPER:
-        pixels = np.asarray(_within(image, _PAPER_SIDE))
+        pixels = np.asarray(shrunk(image, _PAPER_SIDE, Image.Resampling.BILINEAR))
         return Reading(
             np.hstack([get_extractor(name).extract(pixels) for name in ("PHOG", "HAAR")])
         )
@@ -66,7 +66,7 @@ def _read_cut_out(image: Image.Image) -> Reading | None:
     from emberwatch.leaves.pose import PosedLeaf
     from emberwatch.leaves.shape import shape_of
 
-    pixels = np.asarray(_within(image, _LARGEST_SIDE))
+    pixels = np.asarray(shrunk(image, _LARGEST_SIDE, Image.Resampling.BILINEAR))
     cover = find_leaf(pixels)
     if cover is None:
         return None
@@ -83,11 +83,3 @@ def _read_whole(image: Image.Image) -> Reading:
 
 def _missing(length: int) -> Vector:
     return np.full(length, np.nan)
-
-
-def _within(image: Image.Image, side: int) -> Image.Image:
-    scale = side / max(image.size)
-    if scale >= 1:
-        return image
-    size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
-    return image.resize(size, Image.Resampling.BILINEAR, reducing_gap=2.0)

@@ -4,6 +4,7 @@ from io import BytesIO
 
 from PIL import Image, ImageDraw
 
+from emberwatch.pictures.picture import shrunk
 from emberwatch.verdicts import Box
 
 THUMBNAIL_SIDE = 480
@@ -13,10 +14,7 @@ _LINE, _RIM = (0, 229, 255), (0, 0, 0)
 
 def thumbnail_jpeg(image: Image.Image, box: Box | None = None, side: int = THUMBNAIL_SIDE) -> bytes:
     """The RGB image, its longer side at most `side`, with `box` drawn and no metadata."""
-    scale = min(1, side / max(image.size))
-    size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
-    small = image.resize(size, Image.Resampling.BICUBIC, reducing_gap=2.0)
-    small.info = {}
+    small = shrunk(image, side, Image.Resampling.BICUBIC)
     if box is not None:
         _draw_box(small, box)
     jpeg = BytesIO()

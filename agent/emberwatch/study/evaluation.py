@@ -1,24 +1,17 @@
 """The evaluation of FFireDt (Bedo et al., 2015), on anyone's pictures."""
 
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
-
-from threadpoolctl import threadpool_limits
 
 from emberwatch.descriptors.default import DEFAULT_DESCRIPTOR
 from emberwatch.descriptors.descriptor import Descriptor
 from emberwatch.descriptors.registry import PAPER_DISTANCES, PAPER_EXTRACTORS
-from emberwatch.pictures.crew import usable_cores
 from emberwatch.study.crossvalidation import Result, cross_validate
 from emberwatch.study.dataset import Dataset, load_dataset
 from emberwatch.study.extra import Progress, silent
 from emberwatch.study.protocol import Protocol
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
+from emberwatch.study.threads import on_all_cores
 
 PAPER_DESCRIPTORS = tuple(f"{e}/{d}" for e in PAPER_EXTRACTORS for d in PAPER_DISTANCES)
 
@@ -56,16 +49,3 @@ def evaluate(
         lambda d: cross_validate(d, data, rules), chosen, "Cross-validating", progress
     )
     return Evaluation(data, rules, results)
-
-
-def on_all_cores(
-    work: Callable[[Item], Outcome], items: Sequence[Item], stage: str, progress: Progress
-) -> list[Outcome]:
-    """Threads will do for work that is mostly numpy's or scikit-learn's."""
-    outcomes: list[Outcome] = []
-    progress(stage, 0, len(items))
-    with threadpool_limits(1), ThreadPoolExecutor(usable_cores()) as threads:
-        for outcome in threads.map(work, items):
-            outcomes.append(outcome)
-            progress(stage, len(outcomes), len(items))
-    return outcomes

@@ -1,8 +1,7 @@
 """A folder of leaf photos, one subfolder for each species, read into numbers."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,11 +11,11 @@ from PIL import ImageOps
 
 from emberwatch.leaves.methods import Method
 from emberwatch.leaves.reading import RECIPES, Reading, read_leaf
-from emberwatch.pictures.crew import usable_cores
 from emberwatch.pictures.files import labelled_files
 from emberwatch.pictures.loading import load_picture
 from emberwatch.pictures.picture import UnreadablePicture
 from emberwatch.study.extra import Progress, StudyError
+from emberwatch.study.threads import on_all_cores
 from emberwatch.verdicts import Place
 
 FilesBySpecies: TypeAlias = Mapping[str, list[Path]]
@@ -59,23 +58,12 @@ def read_collection(
     files: FilesBySpecies, method: Method, cut_out: bool, progress: Progress
 ) -> Collection:
     jobs = [(species, path) for species, paths in files.items() for path in paths]
-    collection = Collection([], {})
-    outcomes = _on_all_cores(partial(_specimen, method=method, cut_out=cut_out), jobs)
-    for done, ((_, path), outcome) in enumerate(zip(jobs, outcomes, strict=True), start=1):
-        if isinstance(outcome, Specimen):
-            collection.specimens.append(outcome)
-        else:
-            collection.unreadable[path] = outcome
-        progress("Reading leaves", done, len(jobs))
-    return collection
-
-
-def _on_all_cores(
-    read: partial[Specimen | str], jobs: Iterable[tuple[str, Path]]
-) -> Iterator[Specimen | str]:
-    """Threads will do, since the decoders, OpenCV and the network all release the GIL."""
-    with ThreadPoolExecutor(usable_cores()) as pool:
-        yield from pool.map(read, jobs)
+    read = partial(_specimen, method=method, cut_out=cut_out)
+    outcomes = on_all_cores(read, jobs, "Reading leaves", progress)
+    return Collection(
+        [each for each in outcomes if isinstance(each, Specimen)],
+        {path: e for (_, path), e in zip(jobs, outcomes, strict=True) if isinstance(e, str)},
+    )
 
 
 def _specimen(job: tuple[str, Path], method: Method, cut_out: bool) -> Specimen | str:

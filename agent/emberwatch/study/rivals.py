@@ -9,9 +9,10 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
-from emberwatch.study.evaluation import Evaluation, on_all_cores
+from emberwatch.study.evaluation import Evaluation
 from emberwatch.study.extra import Progress
 from emberwatch.study.metrics import Tally
+from emberwatch.study.threads import on_all_cores
 
 # From a seed to a classifier. The tree splits and stops as C4.5 (the paper's J48) does.
 RIVALS: dict[str, Callable[[int], Any]] = {
