@@ -59,7 +59,7 @@ def test_phog_and_haar_describe_and_find_similar_leaves(emberwatch, herbarium):
     assert [len(record["vector"]) for record in records(described)] == [315, 75]
     options = ["--descriptor", descriptor, "--json"]
     emberwatch("cases", "add", herbarium / "oak", "--label", "clear", check=True)
-    nearest = records(emberwatch("similar", leaf, "--among", "own", *options))[0]
+    nearest = records(emberwatch("similar", leaf, *options))[0]
     assert nearest["path"] == str(leaf) and nearest["distance"] < 0.1
 
 

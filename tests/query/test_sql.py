@@ -229,6 +229,10 @@ def test_the_manual_names_every_function():
     assert all(f"`{name}(" in MANUAL for name in NAMES)
 
 
+def test_text_made_from_a_name_that_is_not_utf8_is_returned():
+    assert value("x'636166e9' || '.jpg'") == "caf\udce9.jpg"
+
+
 def test_the_command(emberwatch, files):
     text = "SELECT id, id, x'00' AS b, distance(:p, NULL) AS d, :p AS p FROM pictures LIMIT 1"
     row = json.loads(emberwatch("sql", text, "-p", "p=it's=", "--json").stdout)

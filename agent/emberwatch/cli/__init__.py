@@ -7,6 +7,7 @@ from importlib import import_module
 
 import typer
 
+from emberwatch import __version__
 from emberwatch.cli import terminal
 from emberwatch.errors import EmberwatchError
 
@@ -34,6 +35,7 @@ def build_app() -> typer.Typer:
     app = typer.Typer(
         name="emberwatch",
         help="Watch folders and cameras for fire and smoke, offline.",
+        epilog="`emberwatch --version` prints the release.",
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,
@@ -50,10 +52,23 @@ def main() -> None:
     # Our matrix products are small: more BLAS threads only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        build_app()(terminal.arguments(), prog_name="emberwatch", windows_expand_args=False)
+        _run(terminal.arguments())
     except EmberwatchError as error:
         print(f"emberwatch: {error}", file=sys.stderr)
         sys.exit(2)
     except Exception:
         traceback.print_exc()
         sys.exit(2)
+
+
+def _run(arguments: list[str]) -> None:
+    if arguments == ["--version"]:
+        print(f"emberwatch {__version__}")
+        return
+    try:
+        build_app()(arguments, prog_name="emberwatch", windows_expand_args=False)
+    except SystemExit as end:
+        # Typer's own statuses: 1 for a closed pipe or a stray EOFError, and 130 for Ctrl+C.
+        if isinstance(end.__context__, BrokenPipeError | typer.Abort) or end.code == 130:
+            sys.exit(2)
+        raise

@@ -6,6 +6,7 @@ import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -42,6 +43,8 @@ class Session:
             self._connection = open_journal(self._path)
             self._binding = Binding(self._connection, self._remember, self._path.parent)
             forbid_writes(self._connection)
+        # Text made from a file name that is not valid UTF-8 would otherwise end the query.
+        self._connection.text_factory = partial(str, encoding="utf-8", errors="surrogateescape")
         # Python notices Ctrl-C only while it runs Python code.
         self._connection.set_progress_handler(lambda: 0, _STEPS_BETWEEN_SIGNALS)
 
