@@ -2,9 +2,11 @@ import json
 import subprocess
 import sys
 
+import pytest
 import urllib3
 
 from emberwatch.cli.terminal import expanded
+from emberwatch.console.address import load_address
 from emberwatch.launcher import background
 from emberwatch.launcher.supervisor import ROLE
 from emberwatch.watch import presence
@@ -51,11 +53,13 @@ def test_a_kiosk_gets_a_full_screen_browser_that_may_sound(home, desktop):
     with subprocess.Popen([sys.executable, "-m", "emberwatch", "supervise", "--kiosk"]) as kiosk:
         try:
             flags = eventually(lambda: record.exists() and record.read_text().split(), 120)
-            assert urllib3.request("GET", flags[-1]).status == 200
+            assert b"kiosk.js" in urllib3.request("GET", flags[-1]).data
+            with pytest.raises(urllib3.exceptions.HTTPError):
+                urllib3.request("GET", flags[-1], retries=False)
         finally:
             kiosk.terminate()
     assert {"--kiosk", "--autoplay-policy=no-user-gesture-required"} <= set(flags)
-    assert "/kiosk" in flags[-1]
+    assert load_address(home).token not in str(flags)
     assert kiosk.returncode == 0
     assert not presence.is_running(home)
 

@@ -75,6 +75,16 @@ def test_an_agent_that_cannot_start_is_told_of_until_it_can(home, desktop):
     assert len(desktop.shown) == 1
 
 
+def test_an_agent_with_no_source_is_told_of_until_it_has_one(home, desktop, monkeypatch, tmp_path):
+    monkeypatch.setattr(supervisor, "_WELL_BEATS", 1)
+    monkeypatch.setattr(supervisor, "_BEATS_WITHOUT_SOURCE", 2)
+    with supervising(home):
+        assert "No folder or camera" in desktop.wait_for("NOT watching", 120).body
+        eventually(desktop.on_screen)
+        (home / "settings.toml").write_text(f"folders = ['{tmp_path}']")
+        eventually(lambda: not desktop.on_screen())
+
+
 def test_a_second_supervisor_leaves_at_once(home, emberwatch):
     lock = presence.claim(home, supervisor.ROLE)
     second = emberwatch("supervise", timeout=120)

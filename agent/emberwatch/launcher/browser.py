@@ -8,6 +8,7 @@ import webbrowser
 from pathlib import Path
 
 from emberwatch.launcher.background import LaunchError, wait_for_console
+from emberwatch.launcher.handoff import single_use_url
 from emberwatch.launcher.processes import start_detached
 
 _CHROMIUMS = (
@@ -40,7 +41,7 @@ def show_kiosk_when_ready(home: Path) -> None:
 
     def show() -> None:
         if address := wait_for_console(home, math.inf):
-            _show_kiosk(address.url("/kiosk"), home)
+            _show_kiosk(single_use_url(address.url("/kiosk")), home)
 
     threading.Thread(target=show, name="kiosk", daemon=True).start()
 
@@ -49,7 +50,7 @@ def _show_kiosk(url: str, home: Path) -> None:
     found = (shutil.which(os.path.expandvars(name)) for name in _CHROMIUMS)
     if chromium := next(filter(None, found), None):
         # A profile of its own, or a browser that is already open would ignore the flags.
-        profile = f"--user-data-dir={home / 'cache' / 'kiosk'}"
+        profile = f"--user-data-dir={home / 'kiosk-browser'}"
         start_detached([chromium, *_KIOSK_FLAGS, profile, url])
     elif firefox := shutil.which("firefox"):
         start_detached([firefox, "--kiosk", url])

@@ -11,6 +11,7 @@ from emberwatch.launcher.child import AgentProcess
 from emberwatch.launcher.processes import kill_with_decoders
 from emberwatch.launcher.upgrade import Installation
 from emberwatch.launcher.warning import DesktopWarning
+from emberwatch.settings import SettingsError, load_settings
 from emberwatch.watch import presence
 from emberwatch.watch.logs import logging_to
 
@@ -25,6 +26,10 @@ STOP_TICKS = 15
 _WELL_BEATS = 3
 # One restart is the agent's to report. More in a row, and it may never get the chance.
 _FAILURES_TO_WARN = 2
+# A minute, which leaves a new user the time to pick a source.
+_BEATS_WITHOUT_SOURCE = 30
+_TITLE = "Emberwatch is NOT watching"
+_NO_SOURCE = "No folder or camera is in the settings. Open Emberwatch and add one."
 
 
 class Supervisor:
@@ -86,14 +91,22 @@ class Supervisor:
     def _listen_for_beat(self) -> None:
         earlier, self._beat = self._beat, presence.last_beat(self._home)
         if self._beat != earlier:
-            self._silence, self._beats = 0, self._beats + 1
+            self._note_beat()
         else:
             self._silence += 1
-        if self._beats == _WELL_BEATS:
-            self._failures = 0
-            self._warning.withdraw()
         if self._silence and self._silence % HUNG_TICKS == 0:
             self._end_hung_agent()
+
+    def _note_beat(self) -> None:
+        self._silence, self._beats = 0, self._beats + 1
+        if self._beats % _WELL_BEATS:
+            return
+        self._failures = 0
+        # Another's agent may have sources from its command line; ours has none.
+        if self._child and self._beats >= _BEATS_WITHOUT_SOURCE and not _has_source(self._home):
+            self._warning.show(_TITLE, _NO_SOURCE)
+        else:
+            self._warning.withdraw()
 
     def _end_hung_agent(self) -> None:
         self._tell("hung", "the agent has given no sign of life")
@@ -115,7 +128,7 @@ class Supervisor:
             self._warn(cause)
 
     def _warn(self, cause: str) -> None:
-        self._warning.show("Emberwatch is NOT watching", f"{cause}. It keeps trying.")
+        self._warning.show(_TITLE, f"{cause}. It keeps trying.")
 
     def _stop_agent(self) -> None:
         for _ in range(round(STOP_TICKS * self._tick_seconds / 0.1)):
@@ -138,3 +151,12 @@ class Supervisor:
             # A closed terminal is no reason to stop.
             with suppress(OSError):
                 self._on_event(event, detail)
+
+
+def _has_source(home: Path) -> bool:
+    try:
+        settings = load_settings(home)
+    except SettingsError:
+        # The agent keeps its old ones, and says so itself.
+        return True
+    return bool(settings.folders or settings.cameras)

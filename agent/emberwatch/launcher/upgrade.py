@@ -11,7 +11,7 @@ _SETTLED_LOOKS = 3
 
 
 class Installation:
-    """A frozen app reads its modules from its own file, so it cannot run on once that changes."""
+    """After an upgrade, a running app would load new modules beside its old ones."""
 
     def __init__(self) -> None:
         self._original = self._latest = _stamp()
