@@ -1,3 +1,4 @@
+import re
 import shutil
 from contextlib import ExitStack
 
@@ -125,6 +126,18 @@ def test_all_clear_waits_for_every_source_and_picture(states, waiting, expected)
     folder = FolderSettings("card")
     sources = [SourceView("card", "folder", Health(s), None, waiting, folder, True) for s in states]
     assert Situation(sources, [], [], [], {}).standing is expected
+
+
+def test_the_board_says_what_has_been_done_about_an_incident(station, page):
+    first, second = (station.journal.record(photo()).incident for _ in range(2))
+    page.goto(station.link("/"))
+    progress = page.locator(".hero.when-live p").nth(1)
+    expect(progress).to_have_text("2 incidents in all")
+    station.journal.actions.acknowledge(first, second)
+    expect(progress).to_have_text("Acknowledged · 2 incidents in all")
+    station.journal.actions.end(first)
+    station.journal.actions.snooze(second)
+    expect(progress).to_have_text(re.compile(r"^Snoozed until \d\d:\d\d\s*$"))
 
 
 def test_acknowledging_spares_what_the_screen_had_not_shown(station):

@@ -141,11 +141,11 @@ def test_the_page_and_the_file_are_one_truth(station, page):
     )
     assert "# Agreed with the chief." in station.settings_file.read_text()
 
-    station.settings_file.write_text("sensitivty = 'high'\n")
-    expect(page.locator("#watching .notice")).to_contain_text("did you mean `sensitivity`")
+    station.settings_file.write_text(mistake := "'sensitivity<b>' = 'high'\n")
+    expect(page.locator("#watching .notice code")).to_have_text(["sensitivity<b>", "sensitivity"])
     page.get_by_role("switch", name="Stay awake").click()
     expect(page.locator("#toast")).to_contain_text("unknown key")
-    assert station.settings_file.read_text() == "sensitivty = 'high'\n"
+    assert station.settings_file.read_text() == mistake
 
 
 def test_mistakes_are_named_and_change_nothing(bare_station, tmp_path):

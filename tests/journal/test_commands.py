@@ -87,3 +87,10 @@ def test_export_by_date_includes_the_last_day(journal, clock):
 def test_an_empty_journal_exports_an_empty_file(format_name):
     result = run("export", "--format", format_name)
     assert (result.exit_code, result.stdout_bytes[-1:]) == (0, b"\n")
+
+
+def test_dates_need_no_leading_zeros_but_must_be_in_order(journal, emberwatch):
+    incident = journal.record(photo()).incident
+    assert incident in emberwatch("export", "--since", "2027/1/2 9:05").stdout
+    backwards = emberwatch("export", "--since", "2027-03-02", "--until", "2027-03-01")
+    assert (backwards.returncode, backwards.stdout) == (2, "")

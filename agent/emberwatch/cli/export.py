@@ -1,5 +1,6 @@
 """`emberwatch export`."""
 
+import re
 import sys
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -16,13 +17,20 @@ def _moment(text: str | None, whole_day: bool = False) -> float | None:
     """Only year-first dates are taken, as 03/04 is March to some and April to others."""
     if text is None:
         return None
-    spelt = text.strip().replace("/", "-")
+    spelt = re.sub(r"(?<![\d.])\d(?!\d)", r"0\g<0>", text.strip().replace("/", "-"))
     try:
         moment = datetime.fromisoformat(spelt)
         is_day = len(spelt) <= len(date.min.isoformat())
         return (moment + timedelta(days=whole_day and is_day)).timestamp()
     except (ValueError, OverflowError, OSError):
         raise typer.BadParameter(f"write {text!r} like 2027-03-31 or '2027-03-31 14:05'") from None
+
+
+def _period(since: str | None, until: str | None) -> tuple[float | None, float | None]:
+    start, end = _moment(since), _moment(until, whole_day=True)
+    if start is not None and end is not None and start >= end:
+        raise typer.BadParameter("--since must be before --until")
+    return start, end
 
 
 @app.command()
@@ -56,7 +64,7 @@ def export(
         raise typer.BadParameter("give either ids or dates")
     if as_json and format_name and not out:
         raise typer.BadParameter("--json and --format both want standard output: add --out")
-    period = _moment(since), _moment(until, whole_day=True)
+    period = _period(since, until)
     with Journal() as journal:
         found = [journal.incidents.get(each.strip().lower()) for each in ids or ()]
         found = found or journal.incidents.find(None, *period, limit=None)[::-1]

@@ -6,8 +6,10 @@ from datetime import datetime
 from hashlib import blake2s
 from pathlib import PurePath
 
+from markupsafe import Markup
+
 from emberwatch.journal.records import SeenPicture
-from emberwatch.journal.wording import counted, local_time, short_name
+from emberwatch.journal.wording import counted, legible, local_time, short_name
 from emberwatch.verdicts import Place
 
 
@@ -39,6 +41,13 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def with_code(message: str) -> Markup:
+    """Messages are written for terminals too, and so mark a setting's name with backticks."""
+    parts = legible(message).split("`")
+    code = Markup("<code>{}</code>")
+    return Markup().join(code.format(part) if n % 2 else part for n, part in enumerate(parts))
+
+
 def coordinates(place: Place) -> str:
     return f"{place.latitude:.6f}, {place.longitude:.6f}"
 
@@ -57,7 +66,7 @@ def key(name: str) -> str:
 
 FILTERS = {
     **{each.__name__: each for each in (moment, clock, ago, percent, coordinates, counted)},
-    **{each.__name__: each for each in (sentence, file_name, short_name, key)},
+    **{each.__name__: each for each in (sentence, with_code, file_name, short_name, key)},
     "thousands": "{:,}".format,
     "distance": "{:.3g}".format,
 }
