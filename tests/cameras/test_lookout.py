@@ -48,6 +48,18 @@ def test_smoke_turns_into_fire(detector):
     assert (found[0].verdict, found[-1].verdict) == (Verdict.SMOKE, Verdict.FIRE)
 
 
+def test_a_second_smaller_fire_is_reported_for_a_while(detector):
+    first, second = Box(0.05, 0.4, 0.35, 0.9), Box(0.82, 0.75, 0.92, 0.9)
+    view = in_turn(
+        (0, lambda t: burning(t, first)), (3, lambda t: burning(t, second, burning(t, first)))
+    )
+    found = alarms(detector, view, 21, rate=2)
+    elsewhere = [time for time, alarm in found.items() if overlap(alarm.box, second) > 0.3]
+    assert min(elsewhere) < 8
+    assert max(elsewhere) - min(elsewhere) >= 9
+    assert overlap(found[max(found)].box, first) > 0.3
+
+
 def test_flashes_do_not_alarm(detector):
     assert not alarms(detector, lambda t: burning(t) if t % 3 < 0.5 else calm(t), 12)
 
@@ -119,9 +131,9 @@ def test_sensitivity_decides_a_faint_flame(detector):
 
 
 def test_a_false_alarm_once_marked_does_not_return(detector, home):
-    alarm = next(iter(alarms(detector, lamplit, 4).values()))
+    alarm = next(iter(alarms(detector, lambda t: LAMP, 4).values()))
     UserCases(home).add(alarm.image, Verdict.CLEAR, origin="camera")
-    assert not alarms(Detector(home=home), lamplit, 4)
+    assert not alarms(Detector(home=home), lambda t: LAMP, 4)
 
 
 def test_a_camera_may_change_its_resolution(detector):

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,6 @@ Change = Callable[[Patch, Patch], float]
 
 PATCH_SIDE = 64
 OVERVIEW_SIDE = 96
-KEPT_SIDE = 960
 KEPT_FRAMES = 10
 # The larger a fire, the slower it pulses, so the last frames are too recent to compare with.
 FLAME_LAG = 3
@@ -39,18 +39,24 @@ class Motion(Enum):
     UNKNOWN = auto()
 
 
+class Grey(NamedTuple):
+    image: Image.Image
+    overview: Patch
+
+
 class RecentFrames:
     """The last few frames that were judged, in grey."""
 
     def __init__(self) -> None:
-        self._frames: deque[Image.Image] = deque(maxlen=KEPT_FRAMES)
+        self._frames: deque[Grey] = deque(maxlen=KEPT_FRAMES)
 
     def add(self, image: Image.Image) -> None:
-        kept = image.reduce(2) if max(image.size) > KEPT_SIDE else image
-        self._frames.append(kept.convert("L", WARMTH))
+        grey = image.convert("L", WARMTH)
+        overview = grey.resize((OVERVIEW_SIDE,) * 2, Image.Resampling.BOX, reducing_gap=1)
+        self._frames.append(Grey(grey, np.asarray(overview, np.float32)))
 
     @property
-    def newest(self) -> Image.Image:
+    def newest(self) -> Grey:
         return self._frames[-1]
 
     def motion(self, box: Box, verdict: Verdict) -> Motion:
@@ -66,15 +72,15 @@ class RecentFrames:
         earlier = list(self._frames)[:-FLAME_LAG] or [self._frames[0]]
         return min(self._least(_flame_change, box, frame) for frame in earlier)
 
-    def shows_nothing_new(self, box: Box, verdict: Verdict, known: Image.Image) -> bool:
+    def shows_nothing_new(self, box: Box, verdict: Verdict, known: Grey) -> bool:
         """For a lamp only new light counts: those who pass in front of it just take light away."""
         change = _smoke_change if verdict is Verdict.SMOKE else _new_light
         return self._least(change, box, known) < LEAST_SHARE
 
-    def _least(self, change: Change, box: Box, earlier: Image.Image) -> float:
+    def _least(self, change: Change, box: Box, earlier: Grey) -> float:
         """With and without the view's pan, since a lorry passing a fixed camera looks like one."""
-        now, pans = _patch(self.newest, box), {(0.0, 0.0), _pan(self.newest, earlier)}
-        return min(change(now, _patch(earlier, box, pan)) for pan in pans)
+        now, pans = _patch(self.newest.image, box), {(0.0, 0.0), _pan(self.newest, earlier)}
+        return min(change(now, _patch(earlier.image, box, pan)) for pan in pans)
 
 
 def _patch(frame: Image.Image, box: Box, pan: tuple[float, float] = (0, 0)) -> Patch:
@@ -86,15 +92,10 @@ def _patch(frame: Image.Image, box: Box, pan: tuple[float, float] = (0, 0)) -> P
     return np.asarray(frame.resize(size, Image.Resampling.BOX, part), np.float32)
 
 
-def _pan(now: Image.Image, earlier: Image.Image) -> tuple[float, float]:
+def _pan(now: Grey, earlier: Grey) -> tuple[float, float]:
     """How far the whole view has moved, in fractions of it."""
-    down, right = _shift(_overview(now), _overview(earlier))
+    down, right = _shift(now.overview, earlier.overview)
     return right / OVERVIEW_SIDE, down / OVERVIEW_SIDE
-
-
-def _overview(frame: Image.Image) -> Patch:
-    size = OVERVIEW_SIDE, OVERVIEW_SIDE
-    return np.asarray(frame.resize(size, Image.Resampling.BOX, reducing_gap=1), np.float32)
 
 
 def _smoke_change(now: Patch, earlier: Patch) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 from PIL.Image import Image
 
 from emberwatch.sources.cameras.changes import ChangeMap, repeats
-from emberwatch.sources.cameras.flicker import Motion, RecentFrames
+from emberwatch.sources.cameras.flicker import Grey, Motion, RecentFrames
 from emberwatch.sources.cameras.frames import Frame, Pixels
 from emberwatch.sources.cameras.looks import Looks, crop_around
 from emberwatch.sources.cameras.regions import overlap
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 # Seconds between looks, a little short of whole samples because those come unevenly.
 STILL_SECONDS, CHANGING_SECONDS = 1.9, 0.4
 WINDOWS_PER_LOOK = 3
+KEPT_SIDE = 960
 MAX_SUSPECTS = 4
 MAX_FIXTURES = 24
 SAME_PLACE = 0.3
@@ -33,7 +34,7 @@ class Fixture(NamedTuple):
     """A lamp, say: it looks like fire or smoke, but has been seen to stand still."""
 
     box: Box
-    frame: Image
+    frame: Grey
 
 
 class Lookout:
@@ -50,7 +51,7 @@ class Lookout:
         self._preview: Pixels = np.empty(0, np.uint8)
         self._count = 0
         self._suspects: list[Suspect] = []
-        # The newest frame that was judged, without its masks.
+        # The newest frame that was judged, reduced and without its masks.
         self.image: Image | None = None
 
     @property
@@ -63,12 +64,15 @@ class Lookout:
             self._start_afresh(frame)
         if not self._is_due(frame):
             return None
-        self.image = frame.fetch()
         repeated = self._count > 0 and repeats(frame.preview, self._preview)
         self._preview, self._looked_at, self._count = frame.preview, frame.time, self._count + 1
-        self._weigh(self._search(self._looks.masked(self.image)), frame.time, repeated)
+        # Only the crops need every pixel, so no full frame is held between looks.
+        full = frame.fetch()
+        self.image = full.reduce(2) if max(full.size) > KEPT_SIDE else full
+        full = self._looks.masked(full)
+        self._weigh(self._search(self._looks.masked(self.image), full), frame.time, repeated)
         if borne_out := [s for s in self._suspects if s.confirmed and not s.misses_in_a_row]:
-            return self._alarm(borne_out)
+            return replace(self._alarm(borne_out), image=full)
         return None if any(s.evidence or s.hits == 1 for s in self._suspects) else self._clear()
 
     def conclude(self) -> Judgement:
@@ -96,11 +100,11 @@ class Lookout:
         self._changes.update(frame.preview)
         return bool(self._suspects) or self._changes.any_change or not 0 <= waited < STILL_SECONDS
 
-    def _search(self, image: Image) -> list[Finding]:
-        self._recent.add(image)
-        self._whole = replace(self._looks.at_whole(image), image=image)
+    def _search(self, reduced: Image, full: Image) -> list[Finding]:
+        self._recent.add(reduced)
+        self._whole = self._looks.at_whole(reduced)
         whole = self._looks.finding(self._whole)
-        found = [whole, *(self._looks.at_crop(image, c) for c in self._crops(image, whole))]
+        found = [whole, *(self._looks.at_crop(full, crop) for crop in self._crops(full, whole))]
         return [finding for finding in found if finding and not self._is_fixture(finding)]
 
     def _crops(self, image: Image, whole: Finding | None) -> list[Box]:
@@ -111,8 +115,6 @@ class Lookout:
         if whole and whole.sure:
             boxes = [box for box in boxes if overlap(box, whole.box) <= SAME_PLACE]
         crops = [crop_around(box, image.size) for box in boxes]
-        if any(s.confirmed and s.verdict is Verdict.FIRE for s in self._suspects):
-            return crops
         return crops + self._changes.take_windows(WINDOWS_PER_LOOK, image.size)
 
     def _is_fixture(self, finding: Finding) -> bool:
@@ -127,10 +129,10 @@ class Lookout:
         for suspect in self._suspects:
             own = [finding for finding in findings if self._shows(finding, suspect)]
             findings = [finding for finding in findings if finding not in own]
-            if hits := [(each, self._motion(each, repeated)) for each in own if each.alarms]:
+            if hits := [(each, self._motion(each, repeated)) for each in own]:
                 suspect.found(*max(hits, key=lambda hit: _rank(*hit)), time)
             else:
-                suspect.missed(time, narrowly=bool(own))
+                suspect.missed(time)
         for finding in sorted(findings, key=_rank, reverse=True):
             if finding.alarms and not any(self._shows(finding, s) for s in self._suspects):
                 self._suspects.append(Suspect(finding, time))
@@ -155,21 +157,28 @@ class Lookout:
         self._suspects = kept[:MAX_SUSPECTS]
 
     def _alarm(self, suspects: list[Suspect]) -> Judgement:
-        worst = max(suspects, key=lambda s: (s.verdict is Verdict.FIRE, s.finding.box.area))
-        seen = worst.finding.judgement
+        worst = _most_urgent(suspects)
         return replace(
             self._whole,
             verdict=worst.verdict,
-            score=seen.score,
+            score=worst.decisive.score,
             box=worst.finding.box,
-            neighbours=seen.neighbours,
+            neighbours=worst.decisive.neighbours,
         )
 
     def _clear(self) -> Judgement:
         return self._looks.cleared(self._whole)
 
 
-def _rank(finding: Finding, motion: Motion = Motion.LIVELY) -> tuple[bool, float]:
+def _most_urgent(suspects: list[Suspect]) -> Suspect:
+    """The largest fire, unless a second one has just broken out well away from it."""
+    alike = [s for s in suspects if s.verdict is Verdict.FIRE] or suspects
+    largest = max(alike, key=lambda suspect: suspect.finding.box.area)
+    nearby = largest.finding.box.widened(0.5)
+    return next((s for s in alike if s.is_news and not overlap(s.finding.box, nearby)), largest)
+
+
+def _rank(finding: Finding, motion: Motion = Motion.LIVELY) -> tuple[bool, float, float]:
     """A flame in a crop goes before the smoke around it."""
     flame = finding.judgement.verdict is Verdict.FIRE and finding.sure and motion is Motion.LIVELY
-    return flame, finding.weight(motion)
+    return flame, finding.weight(motion), finding.strength

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -23,8 +22,8 @@ from emberwatch.verdicts import Box, Judgement, Sensitivity, Verdict
 if TYPE_CHECKING:
     from emberwatch.detection.detector import Detector
 
-# A sure finding has this many times the odds of one that just alarms.
-SURE_ODDS = 8.0
+# In log-odds, in case two sensitivity levels lie close together.
+LEAST_STEP = 1.0
 # A crop of more than this share of the frame shows no more than the whole frame does.
 LARGEST_CROP = 0.6
 
@@ -36,6 +35,10 @@ class Looks:
         self._detector = detector
         self._masks = masks
         self._threshold = detector.threshold(sensitivity)
+        # Strength is measured in the detector's own levels, whatever the scale of its scores.
+        gaps = [log_odds(detector.threshold(s)) - log_odds(self._threshold) for s in Sensitivity]
+        self._step_up = max(LEAST_STEP, min((gap for gap in gaps if gap > 0), default=0))
+        self._step_down = max(LEAST_STEP, min((-gap for gap in gaps if gap < 0), default=0))
 
     def masked(self, image: Image.Image) -> Image.Image:
         """Masks are painted in the view's mean colour, so that a fire beside one is still seen."""
@@ -62,8 +65,9 @@ class Looks:
         masked = sum(shared_area(box, mask) for mask in self._masks) > 0.7 * box.area
         if not judgement.verdict.alarms or masked:
             return None
-        strength = (log_odds(score) - log_odds(self._threshold)) / math.log(SURE_ODDS)
-        return Finding(judgement, box, crop == WHOLE, min(strength, 1.0))
+        margin = log_odds(score) - log_odds(self._threshold)
+        strength = margin / (self._step_up if margin >= 0 else self._step_down)
+        return Finding(replace(judgement, image=None), box, crop == WHOLE, min(strength, 1.0))
 
     def cleared(self, judgement: Judgement) -> Judgement:
         """A frame that time has not borne out is clear, and its score has to say so too."""
