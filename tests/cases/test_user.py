@@ -1,4 +1,5 @@
 import sqlite3
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -148,3 +149,11 @@ def test_a_damaged_picture_is_named_and_costs_only_its_own_case(caplog):
     sound = cases.add(drawn(2), "fire", origin="")
     assert cases.matrices(["CS", "EH"]).cases == [sound]
     assert f"cases remove {damaged.id}" in caplog.text
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege there")
+def test_a_file_that_cannot_be_examined_is_a_case_error(home):
+    """The agent goes on without its cases after this error alone."""
+    (home / "cases.db").symlink_to("cases.db")
+    with pytest.raises(CaseError, match="cannot use your cases"):
+        UserCases().revision()

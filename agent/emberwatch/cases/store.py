@@ -94,6 +94,8 @@ class CaseStore:
             status = self.path.stat()
         except (FileNotFoundError, NotADirectoryError):
             return 0
+        except OSError as error:
+            raise self._failure(error) from error
         stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         known, since, token = self._seen
         if stamp == known and token is not None:
