@@ -67,7 +67,9 @@ def _finish(stage: Stage, paths: set[str], told: Events) -> None:
     """A last agent, left in peace until nothing is owed."""
     with stage.start() as agent, Journal(stage.home) as journal:
         owed = paths - _judged(told)
-        agent.wait_until(lambda: owed <= _judged(agent), 900, "event for every file")
+        while left := owed - _judged(agent):
+            agent.wait_until(lambda: left & _judged(agent), what=f"event for {min(left)}")
+            time.sleep(len(left) / 1000)
         held = "SELECT id FROM incidents WHERE alerted IS NULL"
         eventually(lambda: len(_rows(stage.home, "SELECT 1 FROM files")) == len(paths), 300)
         eventually(lambda: not _rows(stage.home, held), 90)

@@ -75,14 +75,19 @@ def test_folders_come_and_go_with_the_settings_file(watch, inbox):
     assert str(inbox) not in [source.name for source in watching.agent.journal.health.sources()]
 
 
-def test_broken_settings_are_reported_and_the_old_ones_stay(watch, inbox):
+@pytest.mark.parametrize(
+    ("text", "words"), [("foldres = []", "foldres"), ("", "empty"), (None, "missing")]
+)
+def test_broken_settings_are_reported_and_the_old_ones_stay(watch, inbox, text, words):
     save_settings(Settings(folders=(FolderSettings(str(inbox)),)))
     watching = watch()
-    settings_path().write_text("foldres = []")
-    assert "foldres" in watching.wait_for("health", source="settings")["detail"]
+    settings_path().unlink() if text is None else settings_path().write_text(text)
+    with pytest.raises(SettingsError):
+        watching.agent.reload_settings()
+    assert words in watching.wait_for("health", source="settings")["detail"]
     assert watching.agent.snapshot().faults["settings"].state is State.MISCONFIGURED
     watching.settle(inbox)
-    settings_path().unlink()
+    settings_path().write_text("version = 1")
     watching.agent.reload_settings()
     assert watching.states("settings") == ["misconfigured", "ok"]
 
@@ -113,6 +118,14 @@ def test_a_missing_leaf_model_stops_only_its_own_folder(watch, inbox, tmp_path):
     assert "gone.model" in watching.wait_for("health", state="misconfigured")["detail"]
     assert watching.events[0]["event"] == "ready"
     watching.settle(inbox)
+
+
+def test_damaged_user_cases_are_reported_and_do_not_blind_the_agent(watch, inbox, home):
+    (home / "cases.db").write_bytes(b"not a database" * 100)
+    watching = watch(inbox)
+    watching.wait_for("health", source="cases", state="unreadable")
+    put(inbox / "a.jpg", "fire")
+    watching.wait_for("alert", verdict="fire")
 
 
 def test_an_upload_alerts_like_any_picture(watch):
@@ -168,11 +181,11 @@ def test_the_heartbeat_stops_while_judging_hangs(watch, inbox, monkeypatch, home
 
 def test_the_journal_is_pruned_to_the_budget_in_the_settings(watch, home):
     save_settings(Settings(disk_budget_mb=50))
-    (home / "cache").mkdir()
-    with (home / "cache" / "old").open("wb") as old:
+    (home / "logs").mkdir()
+    with (home / "logs" / "agent.log.1").open("wb") as old:
         old.truncate(60_000_000)
     watch()
-    eventually(lambda: not (home / "cache" / "old").exists())
+    eventually(lambda: not (home / "logs" / "agent.log.1").exists())
 
 
 def test_idle_sleep_is_held_off_only_while_there_is_something_to_watch(watch, desktop, inbox):

@@ -160,6 +160,20 @@ def test_a_share_that_drops_and_returns_repeats_nothing(watch, inbox, leaves_emp
     assert sorted(kinds) == ["health", "incident", "recovery"]
 
 
+def test_a_share_that_drops_in_the_middle_of_a_survey_is_reported(watch, inbox, monkeypatch):
+    put(inbox / "a.jpg", "plain")
+    watching, survey = started(watch, inbox), surveyor.Surveyor.survey
+
+    def dropping(self):
+        monkeypatch.setattr(surveyor.Surveyor, "survey", survey)
+        inbox.rename(inbox.with_name("away"))
+        inbox.mkdir()
+        return survey(self)
+
+    monkeypatch.setattr(surveyor.Surveyor, "survey", dropping)
+    watching.wait_for("health", state="missing")
+
+
 def test_a_folder_that_does_not_exist_yet_is_reported_then_watched(watch, tmp_path):
     watching = watch(tmp_path / "later")
     watching.wait_for("health", state="missing")

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from enum import StrEnum
+from itertools import product
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -76,6 +77,16 @@ class CameraSettings(Login, frozen=True):
     def __post_init__(self) -> None:
         if not all(0 <= x0 < x1 <= 1 and 0 <= y0 < y1 <= 1 for x0, y0, x1, y1 in self.masks):
             raise ValueError("each of `masks` must be [left, top, right, bottom], from 0 to 1")
+        if _cover_everything(self.masks):
+            raise ValueError("`masks` cover the whole view, so that no fire could be seen")
+
+
+def _cover_everything(masks: tuple[Box, ...]) -> bool:
+    points = [(step + 0.5) / 50 for step in range(50)]
+    return all(
+        any(x0 <= x <= x1 and y0 <= y <= y1 for x0, y0, x1, y1 in masks)
+        for x, y in product(points, points)
+    )
 
 
 class MqttSettings(Login, frozen=True):
@@ -133,6 +144,8 @@ class Settings(Section, frozen=True):
     # For evidence pictures and logs together.
     disk_budget_mb: Annotated[int, Meta(ge=50)] = 1000
     keep_awake: bool = True
+    # Off for a computer with no screen, whose alerts go to other channels.
+    desktop_alerts: bool = True
     folders: tuple[FolderSettings, ...] = ()
     cameras: tuple[CameraSettings, ...] = ()
     console: ConsoleSettings = ConsoleSettings()
@@ -141,6 +154,8 @@ class Settings(Section, frozen=True):
     ntfy: NtfySettings | None = None
 
     def __post_init__(self) -> None:
+        if not (self.desktop_alerts or self.mqtt or self.webhook or self.ntfy):
+            raise ValueError("`desktop_alerts` is off with no other channel: nobody would be told")
         names = Counter(camera.name for camera in self.cameras if camera.name)
         if repeated := [name for name, count in names.items() if count > 1]:
             raise ValueError(f"two cameras have the `name` {repeated[0]!r}")

@@ -37,21 +37,24 @@ class Surveyor:
         self._sweep: Steps | None = None
         self._wake = threading.Event()
         self._rest = SHORTEST_REST
+        # The last survey lost every file, as it does if a share drops just then.
+        self._emptied = False
         self.stopping = False
         self.offline = False
 
     def check_root(self) -> Health | None:
         """Why the folder as a whole is offline, if it is. What is known of it is then kept."""
         with self._patience.waiting(NO_ANSWER):
-            fault = self._root.fault(had_files=not self._tree.is_empty)
+            fault = self._root.fault(had_files=self._emptied or not self._tree.is_empty)
         self.offline, self._rest = fault is not None, SHORTEST_REST
         return fault
 
     def survey(self) -> Health:
         """Check the folder once over."""
-        started = time.thread_time()
+        started, was_empty = time.thread_time(), self._tree.is_empty
         with self._patience.waiting(NO_ANSWER):
             self._find_changes()
+        self._emptied = self._tree.is_empty and not was_empty
         spent = time.thread_time() - started
         self._rest = min(max(spent / CPU_SHARE, SHORTEST_REST), LONGEST_REST)
         error = self._tree.error

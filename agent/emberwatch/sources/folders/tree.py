@@ -75,10 +75,6 @@ class Tree:
     def is_empty(self) -> bool:
         return not any(directory.files for directory in self._directories.values())
 
-    @property
-    def has_unlisted(self) -> bool:
-        return bool(self._unlisted)
-
     def explore(self) -> Steps:
         """List the directories that are new."""
         while self._unlisted:
