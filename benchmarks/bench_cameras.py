@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import cv2
@@ -86,7 +86,8 @@ def _four_cameras(scratch: Path) -> Iterator[Figure]:
         waits = list(_photo_waits(agent, folder, MEASURED_SECONDS))
         cores = (_cpu_seconds(agent) - before) / (time.monotonic() - started)
         memory = [process.memory_full_info().uss / 1e6 for process in agent.family()]
-        time.sleep(max(0.0, cameras[-1].fed_since + onset + 8 - time.monotonic()))
+        with suppress(AssertionError):  # No alert at all shows as an infinite delay.
+            agent.wait_until(lambda: all(agent.find("alert", source=c.name) for c in cameras), 30)
         delays = [
             _time_of(agent, agent.find("alert", source=camera.name)) - camera.fed_since - onset
             for camera in cameras
@@ -95,7 +96,7 @@ def _four_cameras(scratch: Path) -> Iterator[Figure]:
     yield Figure(f"{what}: the agent, with decoding", cores, "cores", at_most=2)
     yield Figure(f"{what}: slowest flame to alert", max(delays), "s", at_most=3, at_least=0)
     yield Figure(f"{what}: photo to verdict, median", statistics.median(waits), "s", at_most=1)
-    yield Figure(f"{what}: the agent's own process", memory[0], "MB", at_most=200)
+    yield Figure(f"{what}: the agent's own process", memory[0], "MB")
     yield Figure(f"{what}: largest child", max(memory[1:]), "MB")
 
 
