@@ -138,11 +138,17 @@ class Imitation(nn.Module):
 
 
 def fit_student(
-    student: Student, batches: DataLoader, teacher: Teacher | None, seconds: float
+    student: Student, batches: DataLoader, teacher: Teacher | None, seconds: float, gently: bool
 ) -> Student:
-    """Trains `student` in place, and returns the running average of its weights."""
+    """Trains `student` in place, and returns the running average of its weights.
+
+    `gently` halves the rate and leaves the first stages alone, for a student already trained.
+    """
     parts = nn.ModuleDict({"student": student, "imitation": Imitation(student)})
     parts.to(DEVICE, memory_format=torch.channels_last).train()
+    if gently:
+        stem, norm, stages = student.early
+        nn.ModuleList([stem, norm, stages[:3]]).requires_grad_(False).eval()
     decay = max(1 - 24 / len(batches), 0)
     average = AveragedModel(student, multi_avg_fn=get_ema_multi_avg_fn(decay**4), use_buffers=True)
 
@@ -157,7 +163,7 @@ def fit_student(
 
     def rate_of(name: str) -> float:
         rate = 1.2e-3 if name.startswith(("student.early", "student.late")) else 3e-3
-        return rate * (batches.batch_size / 192) ** 0.5
+        return rate * (0.5 if gently else 1) * (batches.batch_size / 192) ** 0.5
 
     groups = _grouped(parts.named_parameters(), rate_of)
     for step, _ in enumerate(_steps(groups, batches, loss_of, seconds)):
