@@ -34,6 +34,13 @@ def webhook(journal):
     return next(each for each in journal.outbox.channels() if each.name == "webhook")
 
 
+def test_a_computer_with_no_desktop_can_do_without(receiver, journal, dispatching):
+    dispatching(Settings(desktop_alerts=False, webhook=WebhookSettings(receiver.url)))
+    journal.record(photo())
+    eventually(lambda: receiver.posts)
+    assert [channel.name for channel in journal.outbox.channels()] == ["webhook"]
+
+
 def test_the_webhook_gets_the_alert_as_json(receiver, journal, dispatching):
     dispatching(hook(f"{receiver.url}/hook?key=1", token="sesame"))
     recorded = journal.record(photo(name="é\udcff.jpg", place=Place(1.5, -2.5)))

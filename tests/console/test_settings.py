@@ -125,6 +125,12 @@ def test_a_channels_password_is_kept_replaced_and_forgotten(bare_station):
     assert steps == ["new", "new", None]
 
 
+def test_the_page_says_when_desktop_alerts_are_off(bare_station, receiver):  # noqa: F811
+    assert b"Off in the settings file" not in bare_station.get("/settings").data
+    bare_station.set_settings(f"desktop_alerts = false\nwebhook.url = '{receiver.url}'\n")
+    assert b"Off in the settings file" in bare_station.get("/settings").data
+
+
 def test_the_page_and_the_file_are_one_truth(station, page):
     station.set_settings("# Agreed with the chief.\nsensitivity = 'low'\n")
     page.goto(station.link("/settings"))

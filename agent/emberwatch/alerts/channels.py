@@ -13,7 +13,8 @@ ChannelSettings = MqttSettings | WebhookSettings | NtfySettings | None
 
 def wanted_channels(settings: Settings) -> dict[str, ChannelSettings]:
     optional = {"mqtt": settings.mqtt, "webhook": settings.webhook, "ntfy": settings.ntfy}
-    return {DESKTOP: None} | {name: each for name, each in optional.items() if each}
+    desktop: dict[str, ChannelSettings] = {DESKTOP: None} if settings.desktop_alerts else {}
+    return desktop | {name: each for name, each in optional.items() if each}
 
 
 def open_channel(
