@@ -43,7 +43,7 @@ def full(journal):
     prepare = connections._prepare
     with pytest.MonkeyPatch.context() as patch:
         limit = "PRAGMA max_page_count = 1"
-        patch.setattr(connections, "_prepare", lambda db: (prepare(db), db.execute(limit)))
+        patch.setattr(connections, "_prepare", lambda db, s: (prepare(db, s), db.execute(limit)))
         journal.close()
         yield
         journal._store._disk.close()

@@ -76,5 +76,6 @@ def test_counts_and_places_agree_with_the_pictures(filled, wanted):
 
 @pytest.mark.parametrize("picture", [0, -1, 10**30])
 def test_an_unknown_picture_is_named(journal, picture):
-    with pytest.raises(NotInJournal, match=str(picture)):
-        journal.pictures.get(picture)
+    for read in (journal.pictures.get, journal.evidence.thumbnail):
+        with pytest.raises(NotInJournal, match=str(picture)):
+            read(picture)

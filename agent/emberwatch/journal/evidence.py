@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from emberwatch.errors import EmberwatchError
-from emberwatch.journal.pictures import Pictures
+from emberwatch.journal.pictures import Pictures, is_id
 from emberwatch.journal.records import NotInJournal, SeenPicture
 from emberwatch.journal.rows import Row
 from emberwatch.journal.store import Store
@@ -77,7 +77,8 @@ class Evidence:
         return load_picture(frame).image
 
     def _stored(self, table: str, picture: int) -> bytes | None:
-        rows = self._store.lookup(f"SELECT jpeg FROM {table} WHERE picture = ?", picture)
+        sql = f"SELECT jpeg FROM {table} WHERE picture = ?"
+        rows = self._store.lookup(sql, picture) if is_id(picture) else []
         return rows[0]["jpeg"] if rows else None
 
 

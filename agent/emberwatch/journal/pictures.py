@@ -67,6 +67,11 @@ class Group(NamedTuple):
     until: float
 
 
+def is_id(number: int) -> bool:
+    """SQLite cannot even look for a larger one."""
+    return 0 <= number < 2**63
+
+
 class Pictures:
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -75,8 +80,7 @@ class Pictures:
         return picture_of(self._row(picture))
 
     def _row(self, picture: int) -> Row:
-        fits = 0 <= picture < 2**63
-        rows = fits and self._store.lookup("SELECT * FROM pictures WHERE id = ?", picture)
+        rows = is_id(picture) and self._store.lookup("SELECT * FROM pictures WHERE id = ?", picture)
         if not rows:
             raise NotInJournal(f"the journal has no picture {picture}")
         return rows[0]

@@ -50,7 +50,7 @@ def _detail(image: Image.Image) -> int:
 
 def fingerprints_match(a: int, b: int) -> bool:
     """Whether two pictures are near-duplicates. Featureless pictures match nothing."""
-    differing = ((a ^ b) % 2**_LAYOUT_BITS).bit_count()
+    differing = ((a ^ b) % (1 << _LAYOUT_BITS)).bit_count()
     if FEATURELESS in (a, b) or differing > _MAX_DIFFERING_BITS:
         return False
     return _detail_allows(a >> _LAYOUT_BITS, b >> _LAYOUT_BITS)
@@ -59,6 +59,6 @@ def fingerprints_match(a: int, b: int) -> bool:
 def _detail_allows(a: int, b: int) -> bool:
     if min(a.bit_count(), b.bit_count()) >= _BARE:
         return True
-    darker, brighter = divmod(b, 2**_CELLS)
+    darker, brighter = divmod(b, 1 << _CELLS)
     agreeing = (a & b).bit_count() - (a & (brighter << _CELLS | darker)).bit_count()
     return agreeing > _MIN_AGREEMENT * sqrt(a.bit_count() * b.bit_count())
