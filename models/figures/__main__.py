@@ -42,7 +42,9 @@ def tables(data: Path) -> dict[str, Callable[[], str]]:
 def write_table(name: str, table: str) -> None:
     """Replaces what stands between `<!-- name -->` and the next `<!-- end -->`."""
     pattern = rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)"
-    card = re.sub(pattern, lambda _: f"{table}\n", CARD.read_text("utf-8"), flags=re.DOTALL)
+    card = re.sub(
+        pattern, lambda _: f"{table}\n", CARD.read_text("utf-8"), count=1, flags=re.DOTALL
+    )
     CARD.write_text(card, "utf-8", newline="\n")
 
 

@@ -43,7 +43,6 @@ _MIGRATIONS = (
     INSERT INTO revision VALUES (0)
     """,
 )
-_PATIENCE_S = 30
 _BATCH = 100
 # The coarsest tick of file times (FAT's): two commits within it may leave the same stamp.
 _TICK_S = 2.0
@@ -52,8 +51,8 @@ _TICK_S = 2.0
 class CaseStore:
     """Transactions on the file, each on a connection of its own, so any thread may use it."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path.absolute()
+    def __init__(self, path: Path, patience: float) -> None:
+        self.path, self._patience = path.absolute(), patience
         # The file's stamp, when we first saw it, and its revision once that can be trusted.
         self._seen: tuple[object, float, int | None] = (None, 0.0, None)
 
@@ -124,7 +123,7 @@ class CaseStore:
             except OSError as error:
                 raise self._failure(error) from error
         address = f"{self.path.as_uri()}?mode={mode}"
-        return sqlite3.connect(address, uri=True, timeout=_PATIENCE_S, isolation_level=None)
+        return sqlite3.connect(address, uri=True, timeout=self._patience, isolation_level=None)
 
     def _version(self, connection: sqlite3.Connection) -> int:
         [kind] = connection.execute("PRAGMA application_id").fetchone()

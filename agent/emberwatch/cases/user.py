@@ -57,11 +57,14 @@ class UserMatrices:
 
 
 class UserCases:
-    """Safe to use from many threads and processes. Reading creates no file."""
+    """Safe to use from many threads and processes. Reading creates no file.
 
-    def __init__(self, home: Path | None = None) -> None:
+    `patience` is how many seconds to wait for a file that another process has locked.
+    """
+
+    def __init__(self, home: Path | None = None, patience: float = 30) -> None:
         self.path = (home or user_home()) / "cases.db"
-        self.store = CaseStore(self.path)
+        self.store = CaseStore(self.path, patience)
 
     def __len__(self) -> int:
         with self.store.reading() as connection:

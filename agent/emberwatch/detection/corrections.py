@@ -70,17 +70,17 @@ class Corrections:
         for row, distance in self._index.search(
             vectors, _SCENES_TRIED, _SCENE_RADIUS, rows
         ).pairs():
-            if scene := self._scene(self._own.cases[row].id):
-                change = difference(sketch_of(look.view), scene.sketch)
-                if (change.changed | change.unseen).mean() <= _MOST_CHANGED:
-                    found.append((own_neighbour(self._own, row, distance), scene, change))
+            try:
+                scene = self._scene(self._own.cases[row].id)
+            except EmberwatchError:  # removed this very moment, or locked
+                break
+            change = difference(sketch_of(look.view), scene.sketch)
+            if (change.changed | change.unseen).mean() <= _MOST_CHANGED:
+                found.append((own_neighbour(self._own, row, distance), scene, change))
         yield from sorted(found, key=lambda each: int(each[2].changed.sum()))
 
-    def _read_scene(self, case_id: str) -> _Scene | None:
-        try:
-            look = Look(self._store.image(case_id))
-        except EmberwatchError:  # removed this very moment
-            return None
+    def _read_scene(self, case_id: str) -> _Scene:
+        look = Look(self._store.image(case_id))
         return _Scene(sketch_of(look.view), float(look.maps.evidence.max()))
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from PIL import Image
 
 from emberwatch.cases.shipped import ShippedCases
-from emberwatch.cases.user import UserCases
 from emberwatch.descriptors import embedding
 from emberwatch.descriptors.default import DEFAULT_DESCRIPTOR
 from emberwatch.descriptors.descriptor import Descriptor
@@ -59,7 +58,7 @@ class Detector:
             embedding.network()  # a damaged install fails now, not at the first picture
         self._voters = self._voters_for(ShippedCases())
         following = ResilientLessons if resilient else Lessons
-        self._lessons = following(UserCases(home), self._voters, self._extractors)
+        self._lessons = following(home, self._voters, self._extractors)
         self._lessons.current()
 
     def case_trouble(self) -> str | None:
