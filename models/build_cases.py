@@ -11,12 +11,11 @@ import os
 import sys
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import Progress
 from threadpoolctl import threadpool_limits
 
 from emberwatch.cases.building import build_case_base, refresh_vectors
 from emberwatch.cases.shipped import ShippedCases
+from emberwatch.cli.progress import ProgressBar
 from emberwatch.descriptors.registry import PAPER_EXTRACTORS
 from emberwatch.errors import EmberwatchError
 from emberwatch.paths import shipped_file
@@ -44,13 +43,10 @@ def parse_options() -> argparse.Namespace:
 def main() -> None:
     options = parse_options()
     build = refresh_vectors if options.update else build_case_base
-    with Progress(console=Console(stderr=True), transient=True) as bar, threadpool_limits(1):
-        task = bar.add_task("Describing pictures")
-
-        def advance(done: int, total: int) -> None:
-            bar.update(task, completed=done, total=total)
-
-        build(options.folder, options.out, options.extractors, options.workers, advance)
+    bar = ProgressBar("Describing pictures")
+    with threadpool_limits(1):
+        build(options.folder, options.out, options.extractors, options.workers, bar.advance)
+    bar.erase()
     base = ShippedCases(options.out)
     megabytes = options.out.stat().st_size / 1e6
     print(f"{options.out}: {len(base):,} cases, {' '.join(base.versions)}, {megabytes:.1f} MB")
