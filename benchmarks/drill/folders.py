@@ -29,11 +29,12 @@ libc.umount2(place, 2)
 
 def unmounted_share(stage: Stage) -> str:
     """It is offline when the agent starts, too, as after a reboot."""
-    share = stage.folder("share")
-    mount = f"mount -t tmpfs none {shlex.quote(str(share))}"
-    with stage.start(stage.inbox, share, wrapper=own_mounts(mount)) as agent:
+    share, inner = stage.folder("share"), stage.folder("inbox/inner")
+    mount, mount_inner = (f"mount -t tmpfs none {shlex.quote(str(at))}" for at in (share, inner))
+    with stage.start(stage.inbox, share, wrapper=own_mounts(f"{mount} && {mount_inner}")) as agent:
         agent.wait_for("health", source=share, state="ok")
-        subprocess.run(in_namespace_of(agent, "umount", "--lazy", share), check=True)
+        subprocess.run(in_namespace_of(agent, "umount", "--lazy", share, inner), check=True)
+        assert "not mounted" in agent.wait_for("health", state="unreadable")["detail"]
         assert "not mounted" in agent.wait_for("health", source=share, state="missing")["detail"]
     agent = stage.start(stage.inbox, share, wrapper=own_mounts())
     agent.wait_for("health", source=share, state="missing")

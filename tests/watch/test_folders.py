@@ -241,6 +241,22 @@ def test_links_are_followed_but_not_in_circles(watch, inbox, tmp_path):
 
 
 @posix_only
+def test_a_linked_folder_that_goes_offline_is_reported(watch, inbox, tmp_path):
+    share = put(tmp_path / "share" / "a.jpg", "plain").parent
+    (inbox / "drone").symlink_to(share)
+    watching = started(watch, inbox)
+    away = share.rename(tmp_path / "away")
+    assert "drone" in watching.wait_for("health", state="unreadable")["detail"]
+    put(away / "meanwhile.jpg", "fire")
+    away.rename(share)
+    watching.wait_for("alert", verdict="fire")
+    watching.wait_until(lambda: watching.states(inbox) == ["ok", "unreadable", "ok"])
+    (inbox / "drone").unlink()
+    watching.settle(inbox)
+    assert watching.states(inbox)[-1] == "ok"
+
+
+@posix_only
 def test_the_watched_folder_may_be_a_link(watch, inbox, tmp_path):
     (tmp_path / "link").symlink_to(inbox)
     watching = started(watch, tmp_path / "link")

@@ -1,7 +1,7 @@
 """A folder's files as last seen, and the cheapest ways to find out what has changed."""
 
 # Paths are strings here: a Path for each file would cost more than its `stat`.
-# ruff: noqa: PTH116, PTH118, PTH206
+# ruff: noqa: PTH114, PTH116, PTH118, PTH206
 
 import errno
 import os
@@ -45,6 +45,7 @@ class _Directory:
     # None until it has been listed.
     mark: int | None = None
     list_again: bool = False
+    is_mount: bool = False
     # A name has come or gone since the last listing, which accounts for a new mark.
     explained: bool = False
 
@@ -133,7 +134,11 @@ class Tree:
         try:
             mark, names = mark_of(os.stat(directory.prefix)), self._names_in(directory)
         except OSError as error:
-            self._note(error, directory, directory.prefix)
+            if error.errno not in _ABSENT or os.path.islink(directory.prefix[:-1]):
+                self._note(directory, directory.prefix, error.strerror)
+            return
+        if directory.is_mount and not names and not os.path.ismount(directory.real):
+            self._note(directory, directory.prefix, "its share or drive is not mounted")
             return
         self._errors.pop(directory, None)
         earlier, directory.mark = directory.mark, mark
@@ -174,7 +179,10 @@ class Tree:
         try:
             facts = os.stat(directory.prefix + name)
         except OSError as error:
-            if not self._note(error, directory, directory.prefix + name):
+            if error.errno not in _ABSENT:
+                self._note(directory, directory.prefix + name, error.strerror)
+            # A link that has led to a folder stays, and is reported: its share may be offline.
+            elif not (name in directory.folders and os.path.islink(directory.prefix + name)):
                 self._remove(directory, name)
             return
         if directory.files.get(name) == mark_of(facts) or not self._holds(directory):
@@ -211,7 +219,7 @@ class Tree:
         is_link = real != os.path.join(os.path.realpath(parent.prefix), name)
         if real in self._really_skipped or (is_link and not self._leads_elsewhere(real)):
             return
-        folder = _Directory(parent.prefix + name + os.sep, real)
+        folder = _Directory(parent.prefix + name + os.sep, real, is_mount=os.path.ismount(real))
         if self._directories.setdefault(real, folder) is folder:
             parent.folders[name], parent.explained = folder, True
             self._unlisted.append(folder)
@@ -240,14 +248,10 @@ class Tree:
     def _holds(self, directory: _Directory) -> bool:
         return self._directories.get(directory.real) is directory
 
-    def _note(self, error: OSError, directory: _Directory, path: str) -> bool:
-        """Whether the error is a fault, and not just a file that has gone."""
-        if error.errno in _ABSENT:
-            return False
+    def _note(self, directory: _Directory, path: str, cause: str | None) -> None:
         if self._holds(directory):
-            self._errors[directory] = f"{path}: {error.strerror}"
+            self._errors[directory] = f"{path}: {cause}"
             directory.list_again = True
-        return True
 
 
 def _mark_at(path: str) -> int:
