@@ -2,6 +2,7 @@
 
 import re
 import sys
+import sysconfig
 from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules
@@ -20,6 +21,7 @@ STUDY = ["matplotlib", "scipy", "sklearn"]
 UNUSED = [
     *("hypothesis", "lxml", "mypy", "onnx", "pandas", "pip", "pytest", "setuptools", "yaml"),
     *("google", "ml_dtypes", "numpy.f2py", "numpy.testing", "readline", "tkinter"),
+    *("PIL._imagingft", "PIL._imagingtk", "pydoc_data", "pygments", "markdown_it"),
 ]
 LEFT_OUT = re.compile(
     # onnxruntime's C library, of which its Python module is a whole copy; OpenCV's face models.
@@ -59,12 +61,16 @@ analysis = Analysis(
         *collect_submodules({"linux": "dbus_fast", "win32": "winrt"}.get(sys.platform, "rubicon")),
     ],
     excludes=STUDY + UNUSED,
+    # Loose modules are shared by both programs, and compress better in an installer.
+    noarchive=True,
 )
 for table in (analysis.binaries, analysis.datas):
     table[:] = [entry for entry in table if not LEFT_OUT.fullmatch(Path(entry[0]).name)]
 
 notices = Path(workpath, NOTICES)
-sources = [source for _, source, _ in analysis.pure + analysis.binaries + analysis.datas if source]
+bundled = analysis.binaries + analysis.datas
+sources = [source for _, source, _ in bundled]
+sources += [Path(sysconfig.get_path("purelib"), name.removesuffix("c")) for name, _, _ in bundled]
 notices.write_text(notices_for(sources), "utf-8")
 analysis.datas.append((NOTICES, str(notices), "DATA"))
 

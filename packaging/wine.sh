@@ -44,6 +44,8 @@ windows_python() { wine "$work/python/python.exe" "$@" </dev/null 2>&1 | cat; }
 
 [[ -e $work/random.def ]] || set_up
 install_packages
+# Wine's services start now, or they would inherit a pipe below and hold it open.
+wine cmd /c exit </dev/null >/dev/null 2>&1
 # Where conda's Python keeps its libraries. The app itself has to do without.
 libraries="$(windows_path "$work/python");$(windows_path "$work/python/Library/bin")"
 

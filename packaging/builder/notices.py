@@ -20,7 +20,7 @@ _OWN_PAPERS = ("LICENSE", "models/**/README.md", "models/**/LICENSE*", "agent/**
 Section = tuple[str, str]
 
 
-def notices_for(sources: Collection[str]) -> str:
+def notices_for(sources: Collection[str | Path]) -> str:
     """`sources` are the paths of the bundled modules and libraries on the building machine."""
     unclaimed = {_key(source) for source in sources}
     own = [file for pattern in _OWN_PAPERS for file in sorted(REPOSITORY.glob(pattern))]

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from PIL import Image
 
@@ -20,8 +21,16 @@ def finish_app(layout: Layout) -> None:
 
 
 def pack(layout: Layout) -> list[Path]:
-    base = str(layout.out / f"{release_name()}-portable")
-    return [_installer(layout), Path(shutil.make_archive(base, "zip", layout.frozen, "emberwatch"))]
+    return [_portable_zip(layout), _installer(layout)]
+
+
+def _portable_zip(layout: Layout) -> Path:
+    """Deflate is the only method that Explorer opens on every Windows."""
+    path = layout.out / f"{release_name()}-portable.zip"
+    with ZipFile(path, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for file in sorted(filter(Path.is_file, layout.app.rglob("*"))):
+            archive.write(file, file.relative_to(layout.frozen))
+    return path
 
 
 def _installer(layout: Layout) -> Path:

@@ -11,7 +11,13 @@ if [[ -e /opt/emberwatch ]]; then
     exit 2
 fi
 work=$(mktemp -d)
-trap 'dpkg --purge emberwatch >/dev/null; rm -rf "$work"' EXIT
+clean_up() {
+    set +e
+    jobs -pr | xargs -r kill -9
+    dpkg --purge emberwatch >/dev/null 2>&1
+    rm -rf "$work"
+}
+trap clean_up EXIT
 
 echo "== checksums, and the portable archive"
 (cd "$dist" && sha256sum --check emberwatch-*-linux-*.sha256)
@@ -27,7 +33,7 @@ grep -q "GNU GENERAL PUBLIC LICENSE" /opt/emberwatch/THIRD-PARTY-NOTICES.txt
 # The user's whole PATH, which has no Python.
 mkdir "$work/bin" "$work/user"
 for program in Xvfb awk bash cat chmod cp curl dbus-daemon dbus-run-session dbus-send dunst \
-    dunstctl emberwatch env fmt getopt gio grep ip mkdir mktemp mcookie rm sed sleep touch \
+    emberwatch env fmt getopt gio grep ip mkdir mktemp mcookie rm sed sleep touch \
     xauth xvfb-run; do
     ln -s "$(command -v "$program")" "$work/bin/"
 done
@@ -42,6 +48,7 @@ unshare --net --pid --fork --kill-child --mount-proc bash -c '
     setpriv --reuid=nobody --regid=nogroup --clear-groups \
         env -i HOME="$0/user" TMPDIR="$0/user" PATH="$0/bin" LANG=C.UTF-8 \
         xvfb-run -a dbus-run-session -- bash "$0/linux_user.sh" "$0/samples"
+    exit # So that xvfb-run does not become process 1, which Xvfb never tells that it is ready.
 ' "$work" &
 session=$!
 

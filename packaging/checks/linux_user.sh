@@ -1,28 +1,33 @@
 #!/usr/bin/env bash
 # The ordinary user's side of linux.sh, on a desktop of its own. The argument holds the samples.
-set -Eeuo pipefail
+set -euo pipefail
 samples=$1
 home=$HOME/.local/share/emberwatch
-trap 'echo "failed: $BASH_COMMAND"; cat "$home"/logs/*' ERR
+trap 'echo "failed at line $LINENO"; cat "$home"/logs/*' ERR
 
 eventually() {
     for _ in {1..600}; do
         "$@" && return
         sleep 0.2
     done
+    echo "never came true: $*"
+    cat "$home"/logs/*
     return 1
 }
 has_line() { grep -Eqs "$1" "$2"; }
-notified() { dunstctl close-all && dunstctl history >shown && has_line "$1" shown; }
+desktop_is_up() {
+    dbus-send --print-reply --dest=org.freedesktop.DBus / org.freedesktop.DBus.GetNameOwner \
+        string:org.freedesktop.Notifications >/dev/null 2>&1
+}
 judged() { emberwatch sql "SELECT path, verdict FROM pictures" --json >rows && has_line "$1" rows; }
 restarted() { [[ $(cat "$home/agent.pid") != "$1" ]] && emberwatch status >/dev/null; }
 stopped() { ! grep -qsa -e supervise -e --no-browser /proc/[0-9]*/cmdline; }
 
-[[ $EUID != 0 && -z $(type -P python python3) && $(ip -o link | grep -c .) == 1 ]]
+[[ $EUID != 0 && -z $(type -P python python3) && $(ip -o link show up | grep -c .) == 1 ]]
 echo "ok: an ordinary user, with no Python and no network but loopback"
 
-dunst 2>/dev/null &
-eventually dunstctl is-paused >/dev/null 2>&1
+dunst -print >shown 2>/dev/null &
+eventually desktop_is_up
 # A browser that notes what it is given, and whether our libraries would be forced on it.
 # shellcheck disable=SC2016
 printf '#!/bin/sh\necho "$1$LD_LIBRARY_PATH" >>%s/opened\n' "$HOME" >browser
@@ -42,7 +47,7 @@ echo "ok: the menu entry starts one agent, and opens its console"
 
 cp "$samples/fire.heic" inbox/
 eventually judged 'fire\.heic.*"fire"'
-eventually notified '"data" *: *"Fire'
+eventually has_line "summary: 'FIRE: inbox'" shown
 cp "$samples/fire.mp4" inbox/
 eventually judged 'fire\.mp4.*"fire"'
 emberwatch doctor
