@@ -58,7 +58,9 @@ def test_status_tells_a_monitoring_script_whether_all_is_watched(
     agent.wait_for("picture")
     eventually(lambda: status()[1]["sources"][0]["last_picture_age"] is not None, 60)
     run = emberwatch("status")
-    assert run.returncode == 0 and re.search(r"ok .*inbox +last picture \d+ s ago", run.stdout)
+    assert run.returncode == 0 and re.search(
+        r"ok .*inbox +last picture (just now|.* ago)", run.stdout
+    )
 
     inbox.rename(inbox.with_name("away"))
     desktop.wait_for("Not watching")

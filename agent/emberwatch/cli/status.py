@@ -1,6 +1,5 @@
 """`emberwatch status`."""
 
-import time
 from typing import TYPE_CHECKING
 
 import typer
@@ -11,8 +10,6 @@ if TYPE_CHECKING:
     from emberwatch.watch.status import Status
 
 app = typer.Typer()
-
-_UNITS = ((86400, "d"), (3600, "h"), (60, "min"), (1, "s"))
 
 
 @app.command()
@@ -45,8 +42,6 @@ def _lines(current: "Status") -> list[str]:
 
 
 def _last_picture(when: float | None) -> str:
-    if when is None:
-        return "no picture yet"
-    age = max(0, time.time() - when)
-    length, unit = next((pair for pair in _UNITS if age >= 2 * pair[0]), _UNITS[-1])
-    return f"last picture {age // length:.0f} {unit} ago"
+    from emberwatch.journal.wording import ago
+
+    return "no picture yet" if when is None else f"last picture {ago(when)}"

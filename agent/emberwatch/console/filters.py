@@ -1,7 +1,6 @@
 """How the templates spell times, numbers and names."""
 
 import os
-import time
 from datetime import datetime
 from hashlib import blake2s
 from pathlib import PurePath
@@ -9,7 +8,7 @@ from pathlib import PurePath
 from markupsafe import Markup
 
 from emberwatch.journal.records import SeenPicture
-from emberwatch.journal.wording import counted, legible, local_time, short_name
+from emberwatch.journal.wording import ago, counted, legible, local_time, short_name
 from emberwatch.verdicts import Place
 
 
@@ -21,14 +20,6 @@ def moment(when: float | datetime) -> str:
 
 def clock(seconds: float) -> str:
     return f"{local_time(seconds):%H:%M}"
-
-
-def ago(seconds: float) -> str:
-    age = time.time() - seconds
-    for unit, length in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
-        if age >= length:
-            return f"{counted(int(age // length), unit)} ago"
-    return "just now" if age < 10 else f"{int(age)} seconds ago"
 
 
 def percent(fraction: float) -> str:

@@ -1,6 +1,7 @@
 """Times, counts and users' text, as people and other programs read them."""
 
 import re
+import time
 from datetime import UTC, datetime
 from pathlib import PurePath
 
@@ -19,6 +20,14 @@ def iso_time(seconds: float | None) -> str | None:
 
 def spoken_time(seconds: float) -> str:
     return f"{local_time(seconds):%Y-%m-%d %H:%M:%S}"
+
+
+def ago(seconds: float) -> str:
+    age = time.time() - seconds
+    for unit, length in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
+        if age >= length:
+            return f"{counted(int(age // length), unit)} ago"
+    return "just now" if age < 10 else f"{int(age)} seconds ago"
 
 
 def legible(text: str) -> str:
