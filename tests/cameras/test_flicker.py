@@ -4,7 +4,7 @@ import pytest
 
 from emberwatch.sources.cameras.flicker import Motion, RecentFrames
 from emberwatch.verdicts import Box, Verdict
-from tests.cameras.views import FLAME, LAMP, PLUME, YARD, burning, lamplit, smoking
+from tests.cameras.views import FLAME, LAMP, PLUME, YARD, burning, calm, in_turn, lamplit, smoking
 from tests.support.footage import grainy, hand_held
 from tests.support.scenes import with_flame
 
@@ -48,6 +48,11 @@ def dimming(time):
 @pytest.mark.parametrize("view", [lamplit, blinking, dimming])
 def test_a_light_that_stands_blinks_or_dims_is_steady(view):
     assert motions(view, FLAME) == {Motion.STEADY}
+
+
+def test_a_grey_thing_that_was_put_down_is_soon_steady():
+    view = in_turn((0, calm), (0.75, lambda t: grainy(smoking(0), t)))
+    assert motions(view, PLUME, Verdict.SMOKE) == {Motion.STEADY}
 
 
 def test_a_small_lamp_is_not_lively_for_being_filmed_by_hand():

@@ -67,7 +67,9 @@ class RecentFrames:
     def liveliness(self, box: Box, verdict: Verdict) -> float:
         """The share of what is in the box that has taken a new shape."""
         if verdict is Verdict.SMOKE:
-            return self._least(_smoke_change, box, self._frames[0])
+            # Against two frames, since smoke goes on changing and a thing put down does not.
+            earlier = [self._frames[0], self._frames[(len(self._frames) - 1) // 2]]
+            return min(self._least(_smoke_change, box, frame) for frame in earlier)
         # A sign that blinks comes back to an earlier state; a flame never does.
         earlier = list(self._frames)[:-FLAME_LAG] or [self._frames[0]]
         return min(self._least(_flame_change, box, frame) for frame in earlier)

@@ -60,7 +60,7 @@ class Suspect:
         self.evidence = 0.0
         self.hits, self.misses_in_a_row = 1, 0
         self.confirmed_at: float | None = None
-        self._first_seen = self._last_look = time
+        self._last_look = time
         self._verdicts = deque([finding.judgement.verdict], maxlen=5)
         self._steady_seconds = 0.0
 
@@ -87,20 +87,20 @@ class Suspect:
         return self._steady_seconds >= SETTLE_SECONDS[self.verdict]
 
     def found(self, finding: Finding, motion: Motion, time: float) -> None:
-        """A near miss that keeps changing shape helps too, though it starts no suspicion."""
+        """A near miss that keeps changing shape adds evidence, but is no hit."""
         weight = finding.weight(motion)
         if not finding.alarms and weight <= 0:
             self.missed(time, NEAR_MISS_WEIGHT)
             return
         self.finding = finding
         self.decisive = finding.judgement if finding.alarms else self.decisive
-        self.hits, self.misses_in_a_row = self.hits + 1, 0
+        self.hits, self.misses_in_a_row = self.hits + finding.alarms, 0
         self._verdicts.append(finding.judgement.verdict)
+        # Two frames have to do where a third would be long in coming.
+        several = self.hits >= (2 if time - self._last_look >= 2 else 3)
         seconds = self._advance(time, weight)
         change = -2 * seconds if motion is Motion.LIVELY else seconds
         self._steady_seconds = max(0.0, self._steady_seconds + change)
-        # Two frames have to do where a third would be long in coming.
-        several = self.hits >= 3 or time - self._first_seen >= 2
         if not self.confirmed and several and self.evidence >= ENOUGH_EVIDENCE - 0.05:
             self.confirmed_at = time
 
