@@ -20,8 +20,8 @@ STUDY = ["matplotlib", "scipy", "sklearn"]
 # Optional imports of our libraries, which a developer's environment happens to satisfy.
 UNUSED = [
     *("hypothesis", "lxml", "mypy", "onnx", "pandas", "pip", "pytest", "setuptools", "yaml"),
-    *("google", "ml_dtypes", "numpy.f2py", "numpy.testing", "readline", "tkinter"),
-    *("PIL._imagingft", "PIL._imagingtk", "pydoc_data", "pygments", "markdown_it"),
+    *("google", "ml_dtypes", "torch", "numpy.f2py", "numpy.testing", "readline"),
+    *("PIL._imagingft", "PIL._imagingtk", "pydoc_data", "pygments", "markdown_it", "tkinter"),
 ]
 LEFT_OUT = re.compile(
     # onnxruntime's C library, of which its Python module is a whole copy; OpenCV's face models.

@@ -22,6 +22,8 @@ WINEDLLOVERRIDES+=";mscoree,mshtml,winemenubuilder.exe,winedbg.exe,winealsa.drv=
 set_up() {
     mkdir -p "$work"
     micromamba create -qy -p "$work/python" --platform win-64 -c conda-forge python=3.11 ucrt
+    # Packages laid out for Linux, in a folder that Windows would take for Lib.
+    rm -r "${work:?}/python/lib"
     wineboot --init
     wine winecfg -v win10
     local system=$WINEPREFIX/drive_c/windows/system32
@@ -33,7 +35,7 @@ set_up() {
 
 install_packages() {
     local site=$work/python/Lib/site-packages
-    uv export -q --frozen --no-emit-project --all-groups -o "$work/locked.txt" >/dev/null
+    uv export -q --frozen --no-emit-project --group packaging -o "$work/locked.txt" >/dev/null
     uv pip install -q --python-platform windows --python-version 3.11 --no-compile-bytecode \
         --target "$site" -r "$work/locked.txt"
     windows_path "$PWD/agent" >"$site/emberwatch.pth"

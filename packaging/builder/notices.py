@@ -43,7 +43,7 @@ def _distributions(unclaimed: set[str]) -> Iterator[Section]:
         bundled = unclaimed & files.keys() or distribution.name.lower() == "pyinstaller"
         if bundled and distribution.name != "emberwatch":
             unclaimed -= files.keys()
-            papers = [Path(key) for key, file in files.items() if _is_notice(file)]
+            papers = [Path(file.locate()) for file in files.values() if _is_notice(file)]
             texts = dict.fromkeys(map(_text, papers)) or [_declared_licence(distribution)]
             yield f"{distribution.name} {distribution.version}", "\n\n".join(texts)
 
@@ -77,8 +77,12 @@ def _conda_packages(libraries: set[str]) -> Iterator[Section]:
         package = json.loads(record.read_bytes())
         if libraries & {_key(Path(sys.base_prefix, name)) for name in package["files"]}:
             papers = Path(package.get("extracted_package_dir", ""), "info", "licenses").rglob("*")
-            texts = [package["license"], *(_text(paper) for paper in papers if paper.is_file())]
+            texts = [package["license"], *map(_text, filter(_is_plain_text, papers))]
             yield f"{package['name']} {package['version']}", "\n\n".join(texts)
+
+
+def _is_plain_text(path: Path) -> bool:
+    return path.is_file() and path.suffix.lower() not in (".docx", ".rtf")
 
 
 def _debian_packages(libraries: set[str]) -> Iterator[Section]:

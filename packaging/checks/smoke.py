@@ -38,7 +38,7 @@ class Installed:
         self.options: Record = {"cwd": scratch, "env": environment, "stdin": subprocess.DEVNULL}
 
     def run(self, *arguments: object) -> list[Record]:
-        command = [self.program, *map(str, arguments), "--json"]
+        command = [str(self.program), *map(str, arguments), "--json"]
         done = subprocess.run(
             command, stdout=subprocess.PIPE, timeout=PATIENCE_SECONDS, **self.options
         )
@@ -82,7 +82,7 @@ def other_commands_find_their_parts(app: Installed) -> None:
 def watch_alerts_on_a_new_fire(app: Installed) -> None:
     events = app.scratch / "events"
     with events.open("wb") as output:
-        command = [app.program, "watch", "--json", app.inbox]
+        command = [str(app.program), "watch", "--json", str(app.inbox)]
         agent = subprocess.Popen(command, stdout=output, **app.options)
     try:
         eventually(lambda: '"ready"' in events.read_text() or agent.poll() is not None)

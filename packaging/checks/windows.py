@@ -30,7 +30,7 @@ def the_windowed_program_watches(app: Installed) -> None:
     """It has no standard streams, and starts its decoders with none."""
     app.home.mkdir()
     (app.home / "settings.toml").write_text(f"folders = ['{app.inbox}']", "utf-8")
-    launcher = [FOLDER / "emberwatch-desktop.exe", "start", "--no-browser"]
+    launcher = [str(FOLDER / "emberwatch-desktop.exe"), "start", "--no-browser"]
     subprocess.run(launcher, check=True, timeout=PATIENCE_SECONDS, env=app.options["env"])
     shutil.copy(app.samples / "fire.heic", app.inbox)
     eventually(lambda: has_judged(app, "fire.heic"))
