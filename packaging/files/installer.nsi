@@ -1,9 +1,13 @@
 ; A per-user install, which needs no administrator. build.py defines VERSION, APP, ICON and OUT.
 ; The user's settings and data are in $LOCALAPPDATA\emberwatch, which nothing here touches.
 
-Unicode true
+; Debian's NSIS can make a 64-bit installer, which is the only kind that its wine64 runs.
+!if /FileExists "${NSISDIR}/Stubs/lzma_solid-amd64-unicode"
+  Target amd64-unicode
+!else
+  Unicode true
+!endif
 SetCompressor /SOLID lzma
-SetCompressorDictSize 32
 RequestExecutionLevel user
 ManifestDPIAware true
 AllowSkipFiles off
