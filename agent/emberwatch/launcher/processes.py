@@ -29,11 +29,16 @@ def kill_with_decoders(pid: int | None) -> None:
     """A stuck decoder would hold its camera. A browser that the agent opened is left alone."""
     if pid is None:
         return
-    with suppress(psutil.Error):
+    decoders = []
+    with suppress(psutil.Error, OSError):
         agent = psutil.Process(pid)
-        program, children = agent.name(), agent.children(recursive=True)
-        agent.kill()
-        for child in children:
-            with suppress(psutil.Error):
-                if child.name() == program:
-                    child.kill()
+        decoders = [child for child in agent.children(recursive=True) if _is_like(child, agent)]
+    for each in (pid, *(decoder.pid for decoder in decoders)):
+        with suppress(psutil.Error, OSError):
+            psutil.Process(each).kill()
+
+
+def _is_like(child: psutil.Process, agent: psutil.Process) -> bool:
+    with suppress(psutil.Error, OSError):
+        return child.name() == agent.name()
+    return False
