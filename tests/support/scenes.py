@@ -37,7 +37,7 @@ def fire_picture(seed=0, size=SIZE):
 
 def smoke_picture(seed=0, size=SIZE):
     left = np.random.default_rng([3, seed]).uniform(0.05, 0.35)
-    return with_plume(plain_picture(seed, size), (left, 0.0, left + 0.6, 0.75), seed)
+    return with_plume(plain_picture(seed, size), (left, 0.0, left + 0.6, 0.55), seed)
 
 
 def with_flame(image, box, seed=0):
@@ -58,7 +58,7 @@ def with_plume(image, box, seed=0):
     billows = _noise(rng, (256, 256), (5, 10, 20, 40))
     density = np.exp(-(((x + 0.3 - 0.45 * y + 0.1 * y * billows) / (0.08 + 0.4 * y)) ** 2))
     opacity = (1 - np.exp(-3.5 * density)) * np.clip(y * 20, 0, 1) * np.clip((1 - y) * 6, 0, 1)
-    shade = 50 + 25 * y + 9 * billows + 14 * (billows - np.roll(billows, 4, 0))
+    shade = 50 + 25 * y + 7 * billows + 7 * (billows - np.roll(billows, 4, 0))
     return _laid_over(image, box, np.stack([shade] * 3, 2), opacity * np.clip(6 - 6 * x, 0, 1))
 
 

@@ -82,5 +82,5 @@ EXTRACTOR = Extractor(
     version=_version(),
     extract=lambda pixels: _of_view(np.asarray(view_of(Image.fromarray(pixels)))),
     of_view=_of_view,
-    typical={"EU": 8.1},
+    typical={"CB": 23.1, "EU": 10.5, "CH": 9.43, "CA": 41.1, "KU": 72.7, "JF": 145},
 )

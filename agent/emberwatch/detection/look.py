@@ -33,7 +33,9 @@ class Look:
         low, high = _UNSURE
         if not low < embedding.evidence_in(self._vector(embedding.EXTRACTOR)) < high:
             return None
-        return embedding.maps_of(np.asarray(view_of(self.image, _CLOSER_SIDE)))
+        # Mirrored, which makes it more of a second opinion.
+        maps = embedding.maps_of(np.asarray(view_of(self.image, _CLOSER_SIDE))[:, ::-1])
+        return embedding.Maps(maps.logits[..., ::-1], maps.features[..., ::-1])
 
     def query(self, extractors: Iterable[Extractor]) -> dict[str, Vector]:
         """The vectors to vote on: the view's, with the closer look averaged in if there is one."""
