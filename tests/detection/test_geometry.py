@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -19,12 +20,19 @@ def test_every_point_lies_in_one_of_a_bounded_number_of_tiles(width, height, x, 
 
 
 @given(st.integers(0, 2**32))
-def test_the_box_holds_the_strongest_cell(seed):
+def test_the_box_meets_the_strongest_cell(seed):
     logits = np.random.default_rng(seed).normal(0, 6, (14, 14)).astype(np.float32)
     row, column = np.unravel_index(logits.argmax(), logits.shape)
     box = box_around_peak(logits)
-    assert 0 <= box.x0 <= column / 14 < box.x1 <= 1
-    assert 0 <= box.y0 <= row / 14 < box.y1 <= 1
+    assert 0 <= box.x0 < (column + 1) / 14 and column / 14 < box.x1 <= 1
+    assert 0 <= box.y0 < (row + 1) / 14 and row / 14 < box.y1 <= 1
+
+
+def test_the_box_is_not_centred_on_the_gap_between_flames():
+    logits = np.full((14, 14), -8, np.float32)
+    logits[4:10, 4], logits[4:10, 9], logits[9, 4:10] = 4, 4, 4
+    logits[6, 4] = 7
+    assert box_around_peak(logits).centre == pytest.approx((4.5 / 14, 6.5 / 14), abs=0.01)
 
 
 def test_the_box_leaves_out_a_separate_patch():

@@ -6,16 +6,40 @@ from numpy.typing import NDArray
 from emberwatch.verdicts import Box
 
 # A cell belongs to the patch if its probability is this share of the peak's.
-_SHARE_OF_PEAK = 0.6
+_SHARE_OF_PEAK = 0.85
 # The network marks the middle of what it sees; this much of the width again makes up the rest.
 _MARGIN = 0.1
+# A box whose middle is this much weaker than the peak (log-odds) spans a gap between flames.
+_HOLLOW = 1.5
 
 
 def box_around_peak(logits: NDArray[np.float32]) -> Box:
     chance = 1 / (1 + np.exp(-logits.clip(-30, 30)))
     patch = np.zeros(logits.shape, bool)
     patch.flat[logits.argmax()] = True
-    return box_around(connected(patch, chance >= _SHARE_OF_PEAK * chance.max())).widened(_MARGIN)
+    box = box_around(connected(patch, chance >= _SHARE_OF_PEAK * chance.max()))
+    x, y = (edge * len(logits) for edge in box.centre)
+    middle = logits[int(y - 0.25) : int(y + 0.25) + 1, int(x - 0.25) : int(x + 0.25) + 1]
+    if middle.mean() >= logits.max() - _HOLLOW:
+        return box.widened(_MARGIN)
+    return _centred_on(box, *_peak(logits))
+
+
+def _peak(logits: NDArray[np.float32]) -> tuple[float, float]:
+    """The strongest point, as (x, y) fractions, placed finely by the cells around it."""
+    cells = np.arange(len(logits))
+    row, column = divmod(int(logits.argmax()), len(logits))
+    weights = np.exp(logits - logits.max()) * np.outer(
+        abs(cells - row) <= 1, abs(cells - column) <= 1
+    )
+    centres = (cells + 0.5) / len(logits) / weights.sum()
+    return float(weights.sum(0) @ centres), float(weights.sum(1) @ centres)
+
+
+def _centred_on(box: Box, x: float, y: float) -> Box:
+    across = min((box.x1 - box.x0) * (0.5 + _MARGIN), x, 1 - x)
+    down = min((box.y1 - box.y0) * (0.5 + _MARGIN), y, 1 - y)
+    return Box(x - across, y - down, x + across, y + down)
 
 
 def connected(seed: NDArray[np.bool_], allowed: NDArray[np.bool_]) -> NDArray[np.bool_]:
