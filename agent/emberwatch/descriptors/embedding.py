@@ -62,7 +62,8 @@ def network() -> "InferenceSession":
 
 def _softmax(logits: NDArray[np.float32]) -> NDArray[np.float32]:
     weights: NDArray[np.float32] = np.exp(logits - logits.max())
-    return weights / weights.sum()
+    weights /= weights.sum()
+    return weights
 
 
 def _version() -> str:

@@ -78,7 +78,7 @@ def _aligning_warp(new: Image.Image, old: Image.Image) -> Plane:
     ours = np.asarray(new, np.float32)
     x, y = _shift(ours, np.asarray(old, np.float32))
     warp = np.array([[1, 0, x], [0, 1, y]], np.float32)
-    down, across = np.gradient(ours)
+    down, across = np.asarray(np.gradient(ours))
     slopes = np.concatenate([across[..., None] * _POINTS, down[..., None] * _POINTS], 2)
     for _ in range(10):
         inside = _overlap(warp)
