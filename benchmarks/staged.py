@@ -10,7 +10,6 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.timing import DATA
-from emberwatch.sources.cameras.regions import in_pixels
 from emberwatch.verdicts import Box
 from tests.support.footage import licking
 
@@ -56,7 +55,7 @@ def outbreaks(label: str, area: float) -> Iterator[Outbreak]:
             scale = (area / (width * height * picture.width * picture.height)) ** 0.5
             picture = picture.resize([round(scale * side) for side in picture.size])
             box = Box(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
-            yield Outbreak(_feathered(picture), in_pixels(box, picture.size))
+            yield Outbreak(_feathered(picture), box.in_pixels(picture.size))
 
 
 def _feathered(image: Image.Image) -> Image.Image:

@@ -55,6 +55,17 @@ class Box(NamedTuple):
     def centre(self) -> tuple[float, float]:
         return (self.x0 + self.x1) / 2, (self.y0 + self.y1) / 2
 
+    def in_pixels(self, size: tuple[int, int]) -> tuple[int, int, int, int]:
+        """Its edges in a picture of this (width, height): at least one pixel each way."""
+        width, height = size
+        x0, y0 = min(round(self.x0 * width), width - 1), min(round(self.y0 * height), height - 1)
+        return x0, y0, max(round(self.x1 * width), x0 + 1), max(round(self.y1 * height), y0 + 1)
+
+    def shared_with(self, other: Box) -> Box | None:
+        x0, y0 = max(self.x0, other.x0), max(self.y0, other.y0)
+        x1, y1 = min(self.x1, other.x1), min(self.y1, other.y1)
+        return Box(x0, y0, x1, y1) if x1 > x0 and y1 > y0 else None
+
     def widened(self, margin: float) -> Box:
         """Larger on each side by this share of its width or height, within the picture."""
         dx, dy = margin * (self.x1 - self.x0), margin * (self.y1 - self.y0)

@@ -27,11 +27,6 @@ def window(pixels: Pixels, box: Box) -> Pixels:
     return pixels[top:bottom, left:right]
 
 
-def overlap(a: Box, b: Box) -> Box | None:
-    box = Box(max(a.x0, b.x0), max(a.y0, b.y0), min(a.x1, b.x1), min(a.y1, b.y1))
-    return box if box.x1 > box.x0 and box.y1 > box.y0 else None
-
-
 def random_box(rng: Generator, area: float, aspect: float = 1.0) -> Box:
     width, height = min((area * aspect) ** 0.5, 1.0), min((area / aspect) ** 0.5, 1.0)
     left, top = rng.uniform(0, 1 - width), rng.uniform(0, 1 - height)
@@ -44,7 +39,7 @@ def cropped(sample: Sample, crop: Box) -> Sample:
     whole = Box(-crop.x0 / width, -crop.y0 / height, (1 - crop.x0) / width, (1 - crop.y0) / height)
     regions = []
     for region in sample.regions:
-        if seen := overlap(region.box, crop):
+        if seen := region.box.shared_with(crop):
             needed = 0.4 if region.known is Known.BOXED else 0.7
             known = region.known if seen.area >= needed * region.box.area else Known.MAYBE
             regions.append(Region(region.kind, seen.inside(whole), known))

@@ -56,7 +56,4 @@ class Look:
 
 
 def part_of(image: Image.Image, box: Box) -> Image.Image:
-    """The pixels under `box`: at least one."""
-    left, top = int(box.x0 * image.width), int(box.y0 * image.height)
-    right, bottom = round(box.x1 * image.width), round(box.y1 * image.height)
-    return image.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
+    return image.crop(box.in_pixels(image.size))

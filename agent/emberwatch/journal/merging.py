@@ -45,7 +45,7 @@ def _was_just_dismissed(db: Connection, incident: Row, frame: Row) -> bool:
 
 
 def overlap(a: Box | None, b: Box | None) -> bool:
-    return bool(a and b and a.x0 < b.x1 and b.x0 < a.x1 and a.y0 < b.y1 and b.y0 < a.y1)
+    return bool(a and b and a.shared_with(b))
 
 
 def _of_same_file(db: Connection, photo: Row) -> Row | None:

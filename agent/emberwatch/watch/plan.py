@@ -66,10 +66,6 @@ def _parse_source(text: str) -> FolderSettings | CameraSettings:
     return CameraSettings(text)
 
 
-def _is_address(text: str) -> bool:
-    return bool(address.WEBCAM.fullmatch(text.strip()) or address.URL.fullmatch(text.strip()))
-
-
 def _is_camera(text: str) -> bool:
     """A path that does not answer is taken for a folder, which can then report that."""
     answers: list[bool] = []
@@ -81,7 +77,7 @@ def _is_camera(text: str) -> bool:
     asker = Thread(target=ask, daemon=True)
     asker.start()
     asker.join(_ANSWER_SECONDS)
-    return _is_address(text) or any(answers)
+    return address.is_address(text) or any(answers)
 
 
 def plan_sources(
@@ -118,7 +114,7 @@ def _planned(
     name = address.camera_name(given)
     camera = msgspec.structs.replace(
         given,
-        url=given.url if _is_address(given.url) else absolute(given.url, base),
+        url=given.url if address.is_address(given.url) else absolute(given.url, base),
         name=name,
         sensitivity=given.sensitivity or general.sensitivity,
     )

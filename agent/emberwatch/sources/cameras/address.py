@@ -65,11 +65,13 @@ class Address:
         return self.target.replace("://", f"://{login}", 1)
 
 
+def is_address(text: str) -> bool:
+    return bool(WEBCAM.fullmatch(text.strip()) or URL.fullmatch(text.strip()))
+
+
 def is_camera(text: str) -> bool:
     """Whether a source is to be played as a camera: a webcam, a URL or a file, not a folder."""
-    if WEBCAM.fullmatch(text.strip()) or URL.fullmatch(text.strip()):
-        return True
-    return Path(text).expanduser().is_file()
+    return is_address(text) or Path(text).expanduser().is_file()
 
 
 def camera_name(settings: CameraSettings) -> str:

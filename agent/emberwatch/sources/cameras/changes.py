@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emberwatch.sources.cameras.frames import Pixels
-from emberwatch.sources.cameras.regions import in_pixels, square_at
+from emberwatch.sources.cameras.regions import square_at
 from emberwatch.verdicts import Box
 
 # In preview pixels. A flame of 0.2% of the frame is about one cell.
@@ -42,7 +42,7 @@ class ChangeMap:
         height, width = preview.shape[:2]
         self._watched = np.ones((height, width), bool)
         for mask in masks:
-            x0, y0, x1, y1 = in_pixels(mask, (width, height))
+            x0, y0, x1, y1 = mask.in_pixels((width, height))
             self._watched[y0:y1, x0:x1] = False
         self._reference, self._preview = preview.copy(), preview
         self._changed = np.zeros_like(self._watched)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from emberwatch.sources.cameras.regions import in_pixels, longer_side, square_at
+from emberwatch.sources.cameras.regions import longer_side, square_at
 from emberwatch.verdicts import Box, Verdict
 
 Patch = NDArray[np.float32]
@@ -90,7 +90,7 @@ def _patch(frame: Image.Image, box: Box, pan: tuple[float, float] = (0, 0)) -> P
     side = max(round(1.2 * longer_side(box, frame.size)), 2)
     square = square_at((box.centre[0] - pan[0], box.centre[1] - pan[1]), side, frame.size)
     size = min(PATCH_SIDE, side, frame.width), min(PATCH_SIDE, side, frame.height)
-    part = in_pixels(square, frame.size)
+    part = square.in_pixels(frame.size)
     return np.asarray(frame.resize(size, Image.Resampling.BOX, part), np.float32)
 
 

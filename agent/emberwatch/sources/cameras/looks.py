@@ -11,7 +11,6 @@ from emberwatch.detection.voting import log_odds
 from emberwatch.sources.cameras.changes import window_side
 from emberwatch.sources.cameras.regions import (
     WHOLE,
-    in_pixels,
     longer_side,
     shared_area,
     square_at,
@@ -47,7 +46,7 @@ class Looks:
         mean = ImageStat.Stat(image.resize((16, 16), Image.Resampling.NEAREST)).mean
         painted = image.copy()
         for mask in self._masks:
-            painted.paste(tuple(map(round, mean)), in_pixels(mask, image.size))
+            painted.paste(tuple(map(round, mean)), mask.in_pixels(image.size))
         return painted
 
     def at_whole(self, image: Image.Image) -> Judgement:

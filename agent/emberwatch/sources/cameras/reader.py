@@ -9,6 +9,7 @@ from typing import cast
 
 import cv2
 
+from emberwatch.pictures.picture import size_within
 from emberwatch.sources.cameras import decoding
 from emberwatch.sources.cameras.address import Address, Kind
 from emberwatch.sources.cameras.decoding import Shot
@@ -43,7 +44,7 @@ class Reader:
     def pixels(self) -> Pixels:
         """The frame of the last preview, in BGR order."""
         pixels = self._shot.pixels
-        size = _size_within(pixels, FRAME_SIDE)
+        size = size_within((pixels.shape[1], pixels.shape[0]), FRAME_SIDE)
         if size == pixels.shape[1::-1]:
             return pixels
         return cast(Pixels, cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
@@ -92,15 +93,9 @@ def _connect(address: Address) -> Iterator[Shot]:
     return web_shots(address)
 
 
-def _size_within(pixels: Pixels, side: int) -> tuple[int, int]:
-    height, width = pixels.shape[:2]
-    scale = min(1.0, side / max(width, height))
-    return max(1, round(width * scale)), max(1, round(height * scale))
-
-
 def _preview(pixels: Pixels) -> Pixels:
     """Sixteen samples a pixel: enough to quieten noise, at a fraction of a full average's cost."""
-    width, height = _size_within(pixels, PREVIEW_SIDE)
+    width, height = size_within((pixels.shape[1], pixels.shape[0]), PREVIEW_SIDE)
     doubled = cv2.resize(pixels, (2 * width, 2 * height), interpolation=cv2.INTER_LINEAR)
     small = cv2.resize(doubled, (width, height), interpolation=cv2.INTER_AREA)
     return cast(Pixels, cv2.cvtColor(small, cv2.COLOR_BGR2RGB))

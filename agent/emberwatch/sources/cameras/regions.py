@@ -6,9 +6,8 @@ WHOLE = Box(0.0, 0.0, 1.0, 1.0)
 
 
 def shared_area(a: Box, b: Box) -> float:
-    width = min(a.x1, b.x1) - max(a.x0, b.x0)
-    height = min(a.y1, b.y1) - max(a.y0, b.y0)
-    return max(0.0, width) * max(0.0, height)
+    shared = a.shared_with(b)
+    return shared.area if shared else 0.0
 
 
 def overlap(a: Box, b: Box) -> float:
@@ -26,10 +25,3 @@ def square_at(centre: tuple[float, float], side: float, size: tuple[int, int]) -
 
 def longer_side(box: Box, size: tuple[int, int]) -> float:
     return max((box.x1 - box.x0) * size[0], (box.y1 - box.y0) * size[1])
-
-
-def in_pixels(box: Box, size: tuple[int, int]) -> tuple[int, int, int, int]:
-    """At least one pixel each way."""
-    width, height = size
-    x0, y0 = min(round(box.x0 * width), width - 1), min(round(box.y0 * height), height - 1)
-    return x0, y0, max(round(box.x1 * width), x0 + 1), max(round(box.y1 * height), y0 + 1)
