@@ -143,3 +143,4 @@ def test_a_check_that_hangs_is_a_finding(monkeypatch):
 )
 def test_paths_addresses_and_quoted_values_are_left_out(text, home):
     assert "Silva" not in Scrubber(home, Settings()).scrub(text)
+    assert "Silva" not in Scrubber(home, Settings()).scrub(f"{home / 'a Silva' / 'b Silva'}: gone")

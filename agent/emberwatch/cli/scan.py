@@ -1,5 +1,6 @@
 """`emberwatch scan`: judge files and folders once."""
 
+import errno
 import os
 import sys
 from collections import Counter
@@ -66,7 +67,10 @@ def scan(
         if not report.counts:
             raise EmberwatchError("no pictures or videos were found there")
         report.sum_up()
-    except (KeyboardInterrupt, BrokenPipeError) as cause:
+    except (KeyboardInterrupt, OSError) as cause:
+        # Windows calls a closed pipe an invalid argument.
+        if isinstance(cause, OSError) and cause.errno not in (errno.EPIPE, errno.EINVAL):
+            raise
         # Typer's own status for a closed pipe is 1, which here means fire.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(cause, KeyboardInterrupt):

@@ -10,18 +10,20 @@ from emberwatch.settings import Settings
 _URL = re.compile(r"\b[a-z][a-z0-9+]+://\S+", re.IGNORECASE)
 # A path may hold spaces, so it runs to the next punctuation, or to how our messages go on.
 _PATH = re.compile(
-    r"(?<![\w>])(?:[A-Za-z]:[\\/]|\\\\|/(?=\S)).*?(?=[:;,'\"] |['\"]| (?:is|does|cannot) |$)"
+    r"(?<![\w>])(?:<hidden>[\\/]|[A-Za-z]:[\\/]|\\\\|/(?=\S)).*?"
+    r"(?=[:;,'\"] |['\"]| (?:is|does|cannot) |$)"
 )
 # What the user typed, as the settings' own errors quote it.
 _QUOTED = re.compile(r"(?<!\w)(['\"]).*?\1(?!\w)")
 
 
 class Scrubber:
-    """Our own folders get a name, so that the file in them shows. Other paths are left out."""
+    """Our own files keep their names. Every other path is left out."""
 
     def __init__(self, home: Path, settings: Settings, names: Iterable[str] = ()) -> None:
-        hidden = {text: "<hidden>" for text in (*_private_values(settings), *names) if text}
-        hidden |= {str(home): "<home>", str(shipped_file("-").parent): "<models>"}
+        private = filter(None, (str(home), *_private_values(settings), *names))
+        hidden = dict.fromkeys(private, "<hidden>") | {str(shipped_file("-").parent): "<models>"}
+        hidden |= {str(home / name): name for name in ("settings.toml", "journal.db", "cases.db")}
         self._hidden = hidden
         longest_first = "|".join(map(re.escape, sorted(hidden, key=len, reverse=True)))
         self._pattern = re.compile(rf"(?<![\w<])(?:{longest_first})(?![\w>])")
@@ -29,7 +31,6 @@ class Scrubber:
     def scrub(self, text: str) -> str:
         text = _URL.sub("<address>", text)
         text = self._pattern.sub(lambda found: self._hidden[found[0]], text)
-        text = re.sub(r"(?<=<hidden>)[\\/]\S+", "", text)
         return _QUOTED.sub(_hidden_unless_ours, _PATH.sub("<path>", text))
 
 
