@@ -32,6 +32,7 @@ def test_on_and_off(home):
 def test_the_command(emberwatch):
     assert "off" in emberwatch("autostart", "status").stdout
     assert json.loads(emberwatch("autostart", "on", "--kiosk", "--json").stdout)["kiosk"]
+    assert json.loads(emberwatch("autostart", "--json").stdout)["enabled"]
     assert "kiosk page" in emberwatch("autostart", "status").stdout
     assert not json.loads(emberwatch("autostart", "off", "--json").stdout)["enabled"]
 

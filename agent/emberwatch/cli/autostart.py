@@ -10,12 +10,19 @@ if TYPE_CHECKING:
     from emberwatch.autostart.control import Autostart
 
 app = typer.Typer()
-group = typer.Typer(help="Start watching at each login.", no_args_is_help=True)
+group = typer.Typer()
 app.add_typer(group, name="autostart")
 
 KioskFlag = Annotated[bool, typer.Option("--kiosk", help="Also show the kiosk page, full screen.")]
 _HEADLESS_HELP = "Linux: use a systemd user unit, which needs no desktop."
 _LINGER = "To start at boot with nobody logged in, run once: sudo loginctl enable-linger $USER"
+
+
+@group.callback(invoke_without_command=True)
+def autostart(context: typer.Context, json: JsonFlag = False) -> None:
+    """Start watching at each login. With no command, show whether that is on."""
+    if context.invoked_subcommand is None:
+        status(json)
 
 
 @group.command()
