@@ -5,7 +5,7 @@
 #   packaging/wine.sh WORK check          install and use them
 #   packaging/wine.sh WORK test [ARG...]  pytest
 #
-# Run it under `uv run`. It needs micromamba, and Debian's
+# Run one at a time, under `uv run`. It needs micromamba, and Debian's
 #   binutils-mingw-w64-x86-64 nsis wine wine64 xauth xvfb
 set -euo pipefail
 work=$(realpath -m "$1")
@@ -38,6 +38,8 @@ install_packages() {
     uv export -q --frozen --no-emit-project --group packaging -o "$work/locked.txt" >/dev/null
     uv pip install -q --python-platform windows --python-version 3.11 --no-compile-bytecode \
         --target "$site" -r "$work/locked.txt"
+    # For its entry points. The path that it notes is Linux's, so the next line gives Wine's.
+    uv pip install -q --no-deps --no-compile-bytecode --target "$site" --editable .
     windows_path "$PWD/agent" >"$site/emberwatch.pth"
 }
 

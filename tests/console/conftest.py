@@ -37,6 +37,7 @@ def page(browser):
 def away_from_the_user(tmp_path, monkeypatch):
     """No notification on the screen of whoever runs the tests, and no entry in their login."""
     own = {"HOME": str(tmp_path), "XDG_CONFIG_HOME": str(tmp_path / ".config")}
+    own["USERPROFILE"] = own["HOME"]
     for name, value in (NO_DESKTOP | own).items():
         monkeypatch.setenv(name, value)
 

@@ -13,6 +13,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from emberwatch.launcher import background
+
 # No test may put a notification on the screen of whoever runs it.
 NO_DESKTOP = {"DBUS_SESSION_BUS_ADDRESS": "unix:path=/nonexistent", "DISPLAY": ""}
 # Run before the command, this makes a local folder as silent as a network share.
@@ -113,7 +115,11 @@ class RunningAgent(Events):
 
     def stop(self):
         """Ask it to end, and return its exit code."""
-        self.process.terminate()
+        if os.name == "nt":
+            # There, terminating is killing.
+            background.stop(self.home)
+        else:
+            self.process.terminate()
         return self._finish()
 
     def kill(self):
