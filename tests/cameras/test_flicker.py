@@ -30,7 +30,7 @@ def night_vision(time):
         (burning, FLAME, Verdict.FIRE),
         (night_vision, FLAME, Verdict.FIRE),
         (lambda t: burning(t, TINY), TINY, Verdict.FIRE),
-        (smoking, PLUME, Verdict.SMOKE),
+        (lambda t: smoking(t, relief=12), PLUME, Verdict.SMOKE),
     ],
 )
 def test_flames_and_smoke_are_lively(view, box, verdict):

@@ -18,8 +18,8 @@ def burning(time, box=FLAME, scene=YARD):
     return grainy(with_flame(scene, box, round(100 * time)), time)
 
 
-def smoking(time, box=PLUME, scene=YARD):
-    return grainy(with_plume(scene, box, round(100 * time)), time)
+def smoking(time, box=PLUME, scene=YARD, relief=7):
+    return grainy(with_plume(scene, box, round(100 * time), relief), time)
 
 
 def lamplit(time):

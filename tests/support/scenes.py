@@ -52,13 +52,13 @@ def with_flame(image, box, seed=0):
     return _laid_over(image, box, colours, np.clip(heat * 5, 0, 1))
 
 
-def with_plume(image, box, seed=0):
+def with_plume(image, box, seed=0, relief=7):
     rng = np.random.default_rng([5, seed])
     y, x = np.mgrid[1:0:256j, -1:1:256j]
     billows = _noise(rng, (256, 256), (5, 10, 20, 40))
     density = np.exp(-(((x + 0.3 - 0.45 * y + 0.1 * y * billows) / (0.08 + 0.4 * y)) ** 2))
     opacity = (1 - np.exp(-3.5 * density)) * np.clip(y * 20, 0, 1) * np.clip((1 - y) * 6, 0, 1)
-    shade = 50 + 25 * y + 7 * billows + 7 * (billows - np.roll(billows, 4, 0))
+    shade = 50 + 25 * y + relief * (2 * billows - np.roll(billows, 4, 0))
     return _laid_over(image, box, np.stack([shade] * 3, 2), opacity * np.clip(6 - 6 * x, 0, 1))
 
 

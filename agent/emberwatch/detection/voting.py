@@ -50,7 +50,7 @@ def log_odds(score: float) -> float:
 
 
 class MajorityVoters:
-    """The paper's IB1, for any descriptor: the score is the share of 15 neighbours that alarm."""
+    """The paper's IB1, for any descriptor: the commonest label of 15 wins; a tie alarms."""
 
     K = 15
     thresholds: Mapping[Sensitivity, float] = {
@@ -78,7 +78,8 @@ class MajorityVoters:
         nearest = _nearest(found, self.K)
         alarms = [neighbour.label for neighbour in nearest if neighbour.label.alarms]
         kind = majority(alarms) if alarms else Verdict.FIRE
-        return Vote(len(alarms) / len(nearest), kind, nearest[:NEIGHBOURS_SHOWN])
+        votes_for, votes_against = alarms.count(kind), len(nearest) - len(alarms)
+        return Vote(votes_for / (votes_for + votes_against), kind, nearest[:NEIGHBOURS_SHOWN])
 
 
 @dataclass(frozen=True)
