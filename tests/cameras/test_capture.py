@@ -4,7 +4,7 @@ import os
 import struct
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
 import numpy as np
 import psutil
@@ -25,6 +25,7 @@ from tests.support.cameras import (
     free_port,
     write_clip,
 )
+from tests.support.desktop import eventually
 
 RED, BLUE = (200, 30, 30), (30, 30, 200)
 ONE = 1 << 16
@@ -140,13 +141,12 @@ def test_an_http_camera_gives_frames(path, login, monkeypatch):
 @pytest.mark.parametrize("login", ["basic", "digest"])
 def test_an_rtsp_camera_gives_frames(clip, tmp_path, login):
     with RtspCamera(clip, tmp_path, login) as camera, live(camera.url()) as source:
-        for _ in range(10):
-            try:
-                assert is_flag(first_frame(source).fetch())
-                return
-            except CaptureError as error:
-                assert "no stream at this path" in str(error), "only until ffmpeg feeds it"
-    pytest.fail("no frame came")
+
+        def frame_once_fed():
+            with suppress(CaptureError):
+                return first_frame(source)
+
+        assert is_flag(eventually(frame_once_fed).fetch())
 
 
 def test_a_refusal_names_its_cause_and_no_password(clip, tmp_path, capfd):

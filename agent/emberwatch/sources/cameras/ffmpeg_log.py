@@ -2,7 +2,6 @@
 
 import os
 import threading
-import time
 from collections import deque
 
 CAUSES = {
@@ -20,6 +19,8 @@ CAUSES = {
 }
 
 _lines: deque[bytes] = deque(maxlen=20)
+_MARK = b"emberwatch: caught up\n"
+_caught_up = threading.Event()
 
 
 def capture() -> None:
@@ -36,7 +37,10 @@ def forget() -> None:
 
 def complaints() -> bytes:
     """The last lines written since `forget`, in lower case."""
-    time.sleep(0.03)  # They come through a pipe and another thread.
+    # They come through a pipe and another thread, so send a mark after them and wait for it.
+    _caught_up.clear()
+    os.write(2, _MARK)
+    _caught_up.wait(2)
     return b"".join(_lines.copy()).lower()
 
 
@@ -48,4 +52,6 @@ def cause(otherwise: str) -> str:
 def _collect(descriptor: int) -> None:
     with os.fdopen(descriptor, "rb") as pipe:
         for line in pipe:
-            _lines.append(line)
+            _lines.append(line.removesuffix(_MARK))
+            if line.endswith(_MARK):
+                _caught_up.set()
