@@ -33,10 +33,12 @@ grep -q "GNU GENERAL PUBLIC LICENSE" /opt/emberwatch/THIRD-PARTY-NOTICES.txt
 # The user's whole PATH, which has no Python.
 mkdir "$work/bin" "$work/user"
 for program in Xvfb awk bash cat chmod cp curl dbus-daemon dbus-run-session dbus-send dunst \
-    emberwatch env fmt getopt gio grep ip mkdir mktemp mcookie rm sed sleep touch \
+    env fmt getopt gio grep ip mkdir mktemp mcookie rm sed sleep touch \
     xauth xvfb-run; do
     ln -s "$(command -v "$program")" "$work/bin/"
 done
+# By its full name, as the project's own `emberwatch` comes first on our PATH.
+ln -s /usr/bin/emberwatch "$work/bin/"
 cp "$checks/linux_user.sh" "$work/"
 chmod -R a+rX "$work"
 chown nobody "$work/user"
