@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 NEARLY_FULL_MB, ROOM_AGAIN_MB = 200, 300
 GAP_SECONDS = 10
 _M_ARENA_MAX = -8
+_M_MMAP_THRESHOLD = -3
 
 
 def disk_health(home: Path, earlier: Health | None) -> Health:
@@ -39,6 +40,8 @@ def share_one_heap() -> None:
     """glibc gives each thread a heap of its own, and each grows to fit the largest picture."""
     if allocator := _glibc():
         allocator.mallopt(_M_ARENA_MAX, 1)
+        # Left to itself, it also moves photo-sized blocks into that heap, which then stays large.
+        allocator.mallopt(_M_MMAP_THRESHOLD, 2_500_000)
 
 
 @cache
