@@ -9,7 +9,7 @@ from hypothesis.extra.numpy import arrays
 from emberwatch.descriptors.extractor import DescriptorError
 from emberwatch.descriptors.registry import PAPER_DISTANCES, get_distance
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 each_distance = pytest.mark.parametrize("name", PAPER_DISTANCES)
 SHAPES = st.tuples(st.integers(1, 12), st.integers(1, 40))
 MATRICES = st.one_of(

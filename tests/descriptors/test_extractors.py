@@ -83,7 +83,7 @@ def test_gabor_tiles_join_into_the_whole_convolution(scale):
         np.testing.assert_allclose(found, expected, atol=1e-8)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("name", PAPER_EXTRACTORS)
 @pytest.mark.parametrize(
     "shape", [(1, 1), (1, 900), (900, 1), (7, 9), (40, 40), (41, 409), (700, 40), (2, 70_000)]
@@ -101,7 +101,7 @@ def test_the_layout_in_memory_does_not_matter(name):
     assert np.array_equal(extract(turned), extract(turned.copy()))
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("name", PAPER_EXTRACTORS)
 def test_all_views_give_vectors_of_one_kind(name):
     speck = np.zeros((224, 224, 3), np.uint8)

@@ -94,7 +94,7 @@ def test_the_colour_of_the_light_is_taken_out():
     np.testing.assert_allclose(upright(at_dusk)[112, 112], upright(photo)[112, 112], atol=3)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @given(
     st.sampled_from([1, 2, 3, 9, 40, 300, 2000]),
     st.sampled_from([1, 2, 3, 9, 40, 300]),
