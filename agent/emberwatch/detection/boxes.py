@@ -15,9 +15,7 @@ _HOLLOW = 1.5
 
 def box_around_peak(logits: NDArray[np.float32]) -> Box:
     chance = 1 / (1 + np.exp(-logits.clip(-30, 30)))
-    patch = np.zeros(logits.shape, bool)
-    patch.flat[logits.argmax()] = True
-    box = box_around(connected(patch, chance >= _SHARE_OF_PEAK * chance.max()))
+    box = box_around(connected(int(logits.argmax()), chance >= _SHARE_OF_PEAK * chance.max()))
     x, y = (edge * len(logits) for edge in box.centre)
     middle = logits[int(y - 0.25) : int(y + 0.25) + 1, int(x - 0.25) : int(x + 0.25) + 1]
     if middle.mean() >= logits.max() - _HOLLOW:
@@ -42,8 +40,10 @@ def _centred_on(box: Box, x: float, y: float) -> Box:
     return Box(x - across, y - down, x + across, y + down)
 
 
-def connected(seed: NDArray[np.bool_], allowed: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """The allowed cells that can be reached from the seed's, stepping across sides."""
+def connected(start: int, allowed: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """The allowed cells that can be reached from flat index `start`, stepping across sides."""
+    seed = np.zeros_like(allowed)
+    seed.flat[start] = True
     while True:
         grown = with_neighbours(seed) & allowed
         if np.array_equal(grown, seed):

@@ -11,7 +11,7 @@ from PIL import Image
 from emberwatch.cases.search import Index
 from emberwatch.cases.user import UserCases, UserMatrices
 from emberwatch.descriptors.descriptor import Descriptor
-from emberwatch.detection.alignment import CELLS, Difference, difference, sketch_of
+from emberwatch.detection.alignment import CELLS, Difference, difference
 from emberwatch.detection.boxes import box_around, connected, with_neighbours
 from emberwatch.detection.look import Look, part_of
 from emberwatch.detection.voting import own_neighbour
@@ -63,7 +63,7 @@ class Corrections:
 
     def _same_scenes(
         self, look: Look, rows: NDArray[np.intp] | None = None
-    ) -> Iterator[tuple[Neighbour, _Scene, Difference]]:
+    ) -> list[tuple[Neighbour, _Scene, Difference]]:
         """The cases of this scene, the least changed first."""
         vectors = look.vectors(SCENE_DESCRIPTOR.extractors)
         found = []
@@ -74,14 +74,14 @@ class Corrections:
                 scene = self._scene(self._own.cases[row].id)
             except EmberwatchError:  # removed this very moment, or locked
                 break
-            change = difference(sketch_of(look.view), scene.sketch)
+            change = difference(look.sketch, scene.sketch)
             if (change.changed | change.unseen).mean() <= _MOST_CHANGED:
                 found.append((own_neighbour(self._own, row, distance), scene, change))
-        yield from sorted(found, key=lambda each: int(each[2].changed.sum()))
+        return sorted(found, key=lambda each: int(each[2].changed.sum()))
 
     def _read_scene(self, case_id: str) -> _Scene:
         look = Look(self._store.image(case_id))
-        return _Scene(sketch_of(look.view), float(look.maps.evidence.max()))
+        return _Scene(look.sketch, float(look.maps.evidence.max()))
 
 
 def _nothing_new(look: Look, change: Difference, within: Box | None) -> bool:
@@ -107,8 +107,6 @@ def _cells_under(box: Box) -> NDArray[np.bool_]:
 
 def _patches(cells: NDArray[np.bool_]) -> Iterator[Box]:
     while cells.any():
-        seed = np.zeros_like(cells)
-        seed.flat[cells.argmax()] = True
-        patch = connected(seed, cells)
+        patch = connected(int(cells.argmax()), cells)
         yield box_around(patch)
         cells = cells & ~patch

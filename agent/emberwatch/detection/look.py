@@ -8,6 +8,7 @@ from PIL import Image
 
 from emberwatch.descriptors import embedding
 from emberwatch.descriptors.extractor import Extractor, Pixels, Vector
+from emberwatch.detection.alignment import sketch_of
 from emberwatch.pictures.picture import view_of
 from emberwatch.verdicts import Box
 
@@ -22,6 +23,10 @@ class Look:
         self.view = view_of(image)
         self._pixels: Pixels = np.asarray(self.view)
         self._vectors: dict[str, Vector] = {}
+
+    @cached_property
+    def sketch(self) -> Image.Image:
+        return sketch_of(self.view)
 
     @cached_property
     def maps(self) -> embedding.Maps:

@@ -75,7 +75,7 @@ class MajorityVoters:
         if self._own:
             own, index = self._own
             found += [own_neighbour(own, *pair) for pair in index.nearest(vectors, self.K).pairs()]
-        nearest = _nearest(found, self.K)
+        nearest = _nearest_first(found)[: self.K]
         alarms = [neighbour.label for neighbour in nearest if neighbour.label.alarms]
         kind = majority(alarms) if alarms else Verdict.FIRE
         votes_for, votes_against = alarms.count(kind), len(nearest) - len(alarms)
@@ -134,13 +134,13 @@ class BalancedVoters:
         if self._own:
             own, cases = self._own
             found += [own_neighbour(own, *pair) for pair in cases.pairs(vectors, self.K)]
-        found.sort(key=lambda neighbour: neighbour.distance)
-        fire, smoke = self._weight(found, Verdict.FIRE), self._weight(found, Verdict.SMOKE)
-        alarm = self._weight(found, Verdict.FIRE, Verdict.SMOKE)
-        margin = math.log(alarm / self._weight(found, Verdict.CLEAR))
+        nearest = _nearest_first(found)
+        fire, smoke = self._weight(nearest, Verdict.FIRE), self._weight(nearest, Verdict.SMOKE)
+        alarm = self._weight(nearest, Verdict.FIRE, Verdict.SMOKE)
+        margin = math.log(alarm / self._weight(nearest, Verdict.CLEAR))
         score = probability(self._calibration.slope * margin + self._calibration.intercept)
         kind = Verdict.FIRE if fire >= smoke else Verdict.SMOKE
-        return Vote(score, kind, tuple(found[:NEIGHBOURS_SHOWN]))
+        return Vote(score, kind, nearest[:NEIGHBOURS_SHOWN])
 
     def _weight(self, nearest_first: Sequence[Neighbour], *labels: Verdict) -> float:
         voters = [each for each in nearest_first if each.label in labels][: self.K]
@@ -187,8 +187,8 @@ def _shipped_neighbour(shipped: ShippedCases, row: int, distance: float) -> Neig
     return Neighbour(Verdict(shipped.labels[row]), distance, shipped.sources[row])
 
 
-def _nearest(neighbours: Sequence[Neighbour], count: int) -> tuple[Neighbour, ...]:
-    return tuple(sorted(neighbours, key=lambda neighbour: neighbour.distance)[:count])
+def _nearest_first(neighbours: Sequence[Neighbour]) -> tuple[Neighbour, ...]:
+    return tuple(sorted(neighbours, key=lambda neighbour: neighbour.distance))
 
 
 def _matrices(shipped: ShippedCases, descriptor: Descriptor) -> dict[str, Matrix]:
