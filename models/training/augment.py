@@ -6,7 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from emberwatch.pictures.picture import VIEW_SIDE
-from models.training import composites, damage
+from emberwatch.verdicts import Box
+from models.training import composites, damage, skyline
 from models.training.composites import log_uniform
 from models.training.geometry import cropped, feathered, mirrored, pasted, random_box, resized
 from models.training.samples import Sample
@@ -25,6 +26,8 @@ DRAW_WEIGHTS = {
     "weather": 1.5,
 }
 LANDSCAPES = {"amos", "drone", "forest", "highway", "scenes", "weather"}
+# Whose upper part is sky, if it looks like sky.
+OUTDOORS = LANDSCAPES | {"daynight", "fogstorm", "houses", "wildlife"}
 LIGHTING = (
     (0.8, damage.relit),
     (0.05, damage.sodium_lit),
@@ -49,14 +52,15 @@ class Augmenter:
         self.samples, self.hard = samples, hard
         self.scenes = [sample for sample in samples if sample.label == "none"]
         self.landscapes = [s for s in self.scenes if s.source in LANDSCAPES] or self.scenes
+        self.skylines = [s for s in self.scenes if s.source in OUTDOORS and skyline.has_skyline(s)]
+        self.smokes = [sample for sample in samples if sample.label == "smoke"] or samples
         weights = [
             max(DRAW_WEIGHTS.get(s.label, 1), DRAW_WEIGHTS.get(s.source, 1)) for s in samples
         ]
         self.cumulative = np.cumsum(weights) / np.sum(weights)
 
     def draw(self, rng: Generator) -> Sample:
-        index = min(int(np.searchsorted(self.cumulative, rng.random())), len(self.samples) - 1)
-        sample = self._composed(self.samples[index], rng)
+        sample = self._composed(self._weighted(rng), rng)
         pixels = sample.pixels
         for chance, effect in LIGHTING + CAMERA_DAMAGE if self.hard else LIGHTING:
             if rng.random() < chance:
@@ -64,7 +68,15 @@ class Augmenter:
         sample = sample.with_pixels(pixels)
         return mirrored(sample) if rng.random() < 0.5 else sample
 
+    def _weighted(self, rng: Generator) -> Sample:
+        index = int(np.searchsorted(self.cumulative, rng.random()))
+        return self.samples[min(index, len(self.samples) - 1)]
+
     def _composed(self, sample: Sample, rng: Generator) -> Sample:
+        if self.hard and self.skylines and rng.random() < 0.09:
+            return self._horizon(rng)
+        if self.hard and rng.random() < 0.05:
+            return self._mosaic(rng)
         choice = rng.random()
         if choice < 0.1:
             where = random_box(rng, rng.uniform(0.12, 0.6), rng.uniform(0.7, 1.4))
@@ -75,7 +87,7 @@ class Augmenter:
         if self.hard and choice < 0.33:
             # A small plume shows against a landscape, but is lost in clutter.
             scenes, smallest = (self.landscapes, 0.008) if choice < 0.315 else (self.scenes, 0.06)
-            scene = self._framed(scenes[rng.integers(len(scenes))], rng)
+            scene = self._framed(_any(scenes, rng), rng)
             return composites.with_drawn_plume(scene, smallest, rng)
         view = self._framed(sample, rng)
         if self.hard and sample.label == "none" and choice > 0.88:
@@ -89,8 +101,28 @@ class Augmenter:
             view = composites.with_lights(view, rng)
         return composites.between_bars(view, rng) if self.hard and rng.random() < 0.06 else view
 
+    def _horizon(self, rng: Generator) -> Sample:
+        scene = _any(self.skylines, rng)
+        width = rng.uniform(0.55, 1)
+        left = rng.uniform(0, 1 - width)
+        part = cropped(scene, Box(left, 0, left + width, rng.uniform(0.7, 1)))
+        view = part.with_pixels(resized(part.pixels, VIEW_SIDE, VIEW_SIDE))
+        smoking = rng.random() < 0.65
+        if smoking:
+            view = skyline.with_distant_column(view, _any(self.smokes, rng), rng)
+        return skyline.with_clouds(view, rng) if not smoking and rng.random() < 0.5 else view
+
+    def _mosaic(self, rng: Generator) -> Sample:
+        across = round(log_uniform(rng, 1.6, 11))
+        down = max(1, round(across * rng.uniform(0.6, 1.3)))
+        pieces = [_any(self.scenes, rng) for _ in range(across * down)]
+        # In a finer grid, too little of a fire is left to learn from.
+        for _ in range(rng.integers(3) if across <= 5 else 0):
+            pieces[rng.integers(len(pieces))] = self._weighted(rng)
+        return composites.mosaic(pieces, across, down, VIEW_SIDE)
+
     def _scene(self, rng: Generator) -> Sample:
-        return self._framed(self.scenes[rng.integers(len(self.scenes))], rng)
+        return self._framed(_any(self.scenes, rng), rng)
 
     @staticmethod
     def _framed(sample: Sample, rng: Generator) -> Sample:
@@ -98,3 +130,7 @@ class Augmenter:
         area = log_uniform(rng, 0.06, 0.5) if rng.random() < 0.2 else rng.uniform(0.5, 1.15)
         part = cropped(sample, random_box(rng, area, log_uniform(rng, 0.7, 1.4)))
         return part.with_pixels(resized(part.pixels, VIEW_SIDE, VIEW_SIDE))
+
+
+def _any(samples: Sequence[Sample], rng: Generator) -> Sample:
+    return samples[rng.integers(len(samples))]

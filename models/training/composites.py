@@ -1,5 +1,7 @@
 """Small flames and plumes set into ordinary scenes, and decoys with the same seams."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -91,3 +93,13 @@ def between_bars(sample: Sample, rng: Generator) -> Sample:
     bar = rng.uniform(0.05, 0.25)
     where = Box(bar, 0, 1 - bar, 1) if rng.random() < 0.5 else Box(0, bar / 2, 1, 1 - bar / 2)
     return pasted(black, sample, where)
+
+
+def mosaic(pieces: Sequence[Sample], across: int, down: int, side: int) -> Sample:
+    """A grid of pictures, as a collage or a recorder's view of all its cameras."""
+    grid = Sample(np.zeros((side, side, 3), np.uint8), "none", "mosaic")
+    for place, piece in enumerate(pieces):
+        row, column = divmod(place, across)
+        cell = Box(column / across, row / down, (column + 1) / across, (row + 1) / down)
+        grid = pasted(grid, piece, cell)
+    return grid
