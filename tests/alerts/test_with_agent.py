@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
+import urllib3
 
 from emberwatch.cases.user import UserCases
 from emberwatch.journal.journal import Journal
@@ -21,8 +22,10 @@ def test_a_fire_notifies_a_click_opens_it_and_a_false_alarm_is_learnt(desktop, t
         fire_picture(1).save(tmp_path / "one.jpg")
         assert desktop.wait_for().body.startswith("one.jpg")
         desktop.click()
-        page = console._replace(path=f"/incidents/{agent.wait_for('alert')['incident']}")
-        assert eventually(desktop.opened) == [page.geturl()]
+        [link] = eventually(desktop.opened)
+        assert urlsplit(link).path == f"/incidents/{agent.wait_for('alert')['incident']}"
+        assert console.query.removeprefix("token=") not in link
+        assert b"one.jpg" in urllib3.request("GET", link).data
 
         fire_picture(2).save(tmp_path / "two.jpg")
         desktop.press("False alarm")

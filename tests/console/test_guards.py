@@ -1,8 +1,11 @@
 import re
 from urllib.parse import urlsplit
 
+import urllib3
+
 from emberwatch.console.app import ROUTES
 from emberwatch.console.pages import phone
+from emberwatch.console.tickets import single_use_url
 from emberwatch.console.uploads import MAX_UPLOAD_BYTES
 from tests.console.station import CHANGE, ask, jpeg
 from tests.support.scenes import fire_picture, plain_picture
@@ -29,6 +32,15 @@ def test_every_route_needs_the_token(station):
             assert answer.status == 403, link
             assert almost not in answer.data.decode()
     assert ask("GET", station.url).status == 200
+
+
+def test_a_link_for_a_browser_holds_no_token_and_works_once(station):
+    link = single_use_url("/incidents", station.home)
+    assert station.console.address.token not in link
+    assert ask("GET", link[:-1]).status == 403
+    assert ask("POST", f"{station.origin}/tickets", headers=CHANGE).status == 403
+    assert b"Incidents" in urllib3.request("GET", link).data
+    assert ask("GET", link).status == 403
 
 
 def test_every_change_needs_our_header_and_origin(station):

@@ -2,7 +2,6 @@ import json
 import subprocess
 import sys
 
-import pytest
 import urllib3
 
 from emberwatch.cli.terminal import expanded
@@ -18,9 +17,10 @@ def test_start_opens_the_console_of_one_agent(home, emberwatch, desktop):
     first = presence.agent_pid(home)
     assert emberwatch("start").returncode == 0
     assert presence.agent_pid(home) == first
-    [url] = set(desktop.opened())
     assert len(desktop.opened()) == 2
-    assert b"Emberwatch" in urllib3.request("GET", url).data
+    for url in desktop.opened():
+        assert load_address(home).token not in url
+        assert b"Emberwatch" in urllib3.request("GET", url).data
 
 
 def test_two_launches_at_once_share_one_agent_despite_an_old_stop(home):
@@ -54,8 +54,7 @@ def test_a_kiosk_gets_a_full_screen_browser_that_may_sound(home, desktop):
         try:
             flags = eventually(lambda: record.exists() and record.read_text().split(), 120)
             assert b"kiosk.js" in urllib3.request("GET", flags[-1]).data
-            with pytest.raises(urllib3.exceptions.HTTPError):
-                urllib3.request("GET", flags[-1], retries=False)
+            assert urllib3.request("GET", flags[-1]).status == 403
         finally:
             kiosk.terminate()
     assert {"--kiosk", "--autoplay-policy=no-user-gesture-required"} <= set(flags)

@@ -78,7 +78,7 @@ def test_with_no_source_it_opens_the_console_and_prints_for_people(desktop, inbo
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as agent:
         try:
             [url] = eventually(desktop.opened, 90)
-            assert url in agent.stdout.readline()
+            assert url.partition("?ticket=")[0] in agent.stdout.readline()
             put(inbox / "\x1b[2Jbarn.jpg", "fire")
             (home / "settings.toml").write_text(f"folders = ['{inbox}']")
             lines = [agent.stdout.readline() for _ in range(3)]

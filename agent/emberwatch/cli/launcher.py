@@ -35,7 +35,7 @@ def start(
             return
         print(f"Emberwatch is running. The console is at {url}", flush=True)
         if browser:
-            open_console(url)
+            open_console()
 
 
 @app.command()

@@ -33,7 +33,6 @@ def watch(
     """Watch folders and cameras, and raise an alert on fire or smoke, until stopped."""
     stopping = event_set_by_signals()
     from emberwatch.alerts.macos import wait_on_main_thread
-    from emberwatch.console.address import incident_url
     from emberwatch.console.server import Console
     from emberwatch.watch.agent import Agent
     from emberwatch.watch.machine import share_one_heap
@@ -42,7 +41,7 @@ def watch(
     share_one_heap()
     show = _despite_closed_output(_print_for_programs if json else _print_for_people)
     with (
-        Agent(sources or (), on_event=show, incident_url=incident_url) as agent,
+        Agent(sources or (), on_event=show, incident_url=_incident_url) as agent,
         ExitStack() as stack,
     ):
         request = StopRequest(agent.home)
@@ -51,7 +50,7 @@ def watch(
         url = console.start()
         agent.start(url)
         if browser and not json and not agent.snapshot().sources:
-            _open_in_browser(url)
+            _open_in_browser()
         # Windows runs a signal's handler only between waits.
         while not (wait_on_main_thread(stopping, 1) or request.is_made):
             pass
@@ -70,11 +69,19 @@ def event_set_by_signals() -> threading.Event:
     return stopping
 
 
-def _open_in_browser(url: str) -> None:
+def _incident_url(incident: str) -> str:
+    from emberwatch.console.tickets import single_use_url
+
+    return single_use_url(f"/incidents/{incident}")
+
+
+def _open_in_browser() -> None:
     import webbrowser
 
+    from emberwatch.console.tickets import single_use_url
+
     # Some browsers do not return until they are closed.
-    threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+    threading.Thread(target=lambda: webbrowser.open(single_use_url()), daemon=True).start()
 
 
 def _despite_closed_output(show: Callable[[Event], None]) -> Callable[[Event], None]:

@@ -11,6 +11,7 @@ from emberwatch.writing import replacing
 
 FILE_NAME = "console.json"
 VERSION = 1
+CSRF_HEADER = "X-Emberwatch"
 LOOPBACK = "127.0.0.1"
 # Hosts that mean "listen everywhere", each with the one to open from this computer.
 EVERY_INTERFACE = {"0.0.0.0": LOOPBACK, "::": "::1"}
@@ -71,5 +72,5 @@ def console_url(home: Path | None = None, path: str = "/") -> str | None:
 
 
 def incident_url(incident: str, home: Path | None = None) -> str | None:
-    """The page that a click on an incident's notification opens."""
+    """An incident's page."""
     return console_url(home, f"/incidents/{incident}")

@@ -2,22 +2,24 @@
 
 There are no cookies, because a browser would send them to every other port of this computer too.
 A request shows the token as `?token=` or as the first part of its path. Pages link in the second
-way, which scripts and pictures inherit.
+way, which scripts and pictures inherit. A `?ticket=` is exchanged for the token, once.
 """
 
 import ipaddress
 import secrets
-from collections.abc import MutableMapping
+from collections import deque
+from collections.abc import Iterable, MutableMapping
 from typing import Any
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from emberwatch.console.address import is_loopback
+from emberwatch.console.address import CSRF_HEADER, is_loopback, new_token
+from emberwatch.console.tickets import TICKETS_PATH
 
-CSRF_HEADER = "X-Emberwatch"
+_MOST_TICKETS = 20
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob: data:; "
@@ -37,23 +39,33 @@ class Guard:
 
     def __init__(self, app: ASGIApp, token: str, host: str) -> None:
         self._app, self._token, self._host = app, token, host
+        self._tickets: deque[str] = deque(maxlen=_MOST_TICKETS)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope)
-        if refusal := self._refusal(request):
-            await PlainTextResponse(refusal, 403)(scope, receive, _with_headers(send))
-            return
         root = f"/{self._token}"
         path = root + scope["path"].removeprefix(root)
-        await self._app({**scope, "root_path": root, "path": path}, receive, _with_headers(send))
+        app = self._own_answer(Request(scope), path) or self._app
+        await app({**scope, "root_path": root, "path": path}, receive, _with_headers(send))
 
-    def _refusal(self, request: Request) -> str | None:
+    def _own_answer(self, request: Request, path: str) -> Response | None:
+        ticket = request.query_params.get("ticket", "")
+        if refusal := self._refusal(request, ticket):
+            return PlainTextResponse(refusal, 403)
+        if ticket in self._tickets:
+            self._tickets.remove(ticket)
+            return RedirectResponse(path, 303)
+        if (request.method, path) == ("POST", f"/{self._token}{TICKETS_PATH}"):
+            self._tickets.append(new_token())
+            return PlainTextResponse(self._tickets[-1])
+        return None
+
+    def _refusal(self, request: Request, ticket: str) -> str | None:
         host = request.headers.get("host", "")
         if not self._is_own_host(host):
             return "This page does not answer under that host name."
         if request.headers.get("origin", f"http://{host}") != f"http://{host}":
             return "This page does not answer other sites."
-        if not self._has_token(request):
+        if not (self._has_token(request) or _is_among(ticket, self._tickets)):
             return "This link lacks the right token. Open Emberwatch, or scan its QR code, again."
         if request.method not in ("GET", "HEAD") and CSRF_HEADER not in request.headers:
             return f"A change needs the {CSRF_HEADER} header."
@@ -71,8 +83,11 @@ class Guard:
 
     def _has_token(self, request: Request) -> bool:
         in_path = request.scope["path"].removeprefix("/").partition("/")[0]
-        shown = (in_path, request.query_params.get("token", ""))
-        return any(secrets.compare_digest(each.encode(), self._token.encode()) for each in shown)
+        return _is_among(self._token, (in_path, request.query_params.get("token", "")))
+
+
+def _is_among(secret: str, candidates: Iterable[str]) -> bool:
+    return any(secrets.compare_digest(secret.encode(), each.encode()) for each in candidates)
 
 
 def _with_headers(send: Send) -> Send:

@@ -7,8 +7,8 @@ import threading
 import webbrowser
 from pathlib import Path
 
+from emberwatch.console.tickets import single_use_url
 from emberwatch.launcher.background import LaunchError, wait_for_console
-from emberwatch.launcher.handoff import single_use_url
 from emberwatch.launcher.processes import start_detached
 
 _CHROMIUMS = (
@@ -31,8 +31,8 @@ _KIOSK_FLAGS = (
 )
 
 
-def open_console(url: str) -> None:
-    if not webbrowser.open(url):
+def open_console() -> None:
+    if not webbrowser.open(single_use_url()):
         raise LaunchError("Emberwatch is running, but no web browser was found for its console")
 
 
@@ -40,8 +40,8 @@ def show_kiosk_when_ready(home: Path) -> None:
     """Returns at once. The page finds a restarted agent by itself, so it is opened only once."""
 
     def show() -> None:
-        if address := wait_for_console(home, math.inf):
-            _show_kiosk(single_use_url(address.url("/kiosk")), home)
+        if wait_for_console(home, math.inf):
+            _show_kiosk(single_use_url("/kiosk", home), home)
 
     threading.Thread(target=show, name="kiosk", daemon=True).start()
 
