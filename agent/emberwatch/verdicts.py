@@ -87,6 +87,9 @@ class Box(NamedTuple):
         )
 
 
+WHOLE = Box(0.0, 0.0, 1.0, 1.0)
+
+
 class Place(NamedTuple):
     """Where the camera stood, in WGS 84 degrees."""
 

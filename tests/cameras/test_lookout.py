@@ -12,7 +12,7 @@ from emberwatch.sources.cameras.regions import overlap
 from emberwatch.verdicts import Box, Verdict
 from tests.cameras.views import FLAME, LAMP, YARD, burning, calm, in_turn, lamplit, smoking
 from tests.support.footage import frames_of, grainy, hand_held
-from tests.support.scenes import plain_picture, with_flame
+from tests.support.scenes import plain_picture, with_flame, with_plume
 
 WIDE = plain_picture(1, (1920, 1080))
 # 0.2% of the frame.
@@ -58,6 +58,20 @@ def test_a_second_smaller_fire_is_reported_for_a_while(detector):
     assert min(elsewhere) < 8
     assert max(elsewhere) - min(elsewhere) >= 9
     assert overlap(found[max(found)].box, first) > 0.3
+
+
+def test_new_smoke_away_from_a_fire_is_reported_but_not_ahead_of_a_new_fire(detector):
+    flames, plume = Box(0.05, 0.5, 0.3, 0.9), Box(0.68, 0.05, 0.98, 0.5)
+
+    def both(t):
+        return with_plume(burning(t, flames), plume, int(4 * t))
+
+    found = alarms(detector, in_turn((0, lambda t: burning(t, flames)), (13, both)), 23, rate=2)
+    smoke = [alarm for alarm in found.values() if alarm.verdict is Verdict.SMOKE]
+    assert len(smoke) >= 10
+    assert all(overlap(alarm.box, plume) > 0.5 for alarm in smoke)
+    together = alarms(detector, both, 8, rate=2)
+    assert {alarm.verdict for alarm in together.values()} == {Verdict.FIRE}
 
 
 def test_flashes_do_not_alarm(detector):

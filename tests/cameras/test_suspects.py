@@ -1,7 +1,6 @@
 from emberwatch.sources.cameras.flicker import Motion
-from emberwatch.sources.cameras.regions import WHOLE
 from emberwatch.sources.cameras.suspects import Finding, Suspect
-from emberwatch.verdicts import Judgement, Verdict
+from emberwatch.verdicts import WHOLE, Judgement, Verdict
 
 HIT, NEAR_MISS = (Finding(Judgement(Verdict.SMOKE), WHOLE, True, s) for s in (0.1, -0.2))
 

@@ -16,7 +16,7 @@ from emberwatch.sources.cameras.frames import Frame, Pixels
 from emberwatch.sources.cameras.looks import Looks, crop_around
 from emberwatch.sources.cameras.regions import overlap
 from emberwatch.sources.cameras.suspects import ENOUGH_EVIDENCE, Finding, Suspect
-from emberwatch.verdicts import Box, Judgement, Sensitivity, Verdict
+from emberwatch.verdicts import WHOLE, Box, Judgement, Sensitivity, Verdict
 
 if TYPE_CHECKING:
     from emberwatch.detection.detector import Detector
@@ -171,11 +171,18 @@ class Lookout:
 
 
 def _most_urgent(suspects: list[Suspect]) -> Suspect:
-    """The largest fire, unless a second one has just broken out well away from it."""
-    alike = [s for s in suspects if s.verdict is Verdict.FIRE] or suspects
-    largest = max(alike, key=lambda suspect: suspect.finding.box.area)
+    """The largest fire, unless fire or smoke has just broken out well away from it."""
+    fires = [s for s in suspects if s.verdict is Verdict.FIRE]
+    largest = max(fires or suspects, key=lambda suspect: suspect.finding.box.area)
+    return next((s for s in (*fires, *suspects) if _is_outbreak(s, largest)), largest)
+
+
+def _is_outbreak(suspect: Suspect, largest: Suspect) -> bool:
     nearby = largest.finding.box.widened(0.5)
-    return next((s for s in alike if s.is_news and not overlap(s.finding.box, nearby)), largest)
+    if suspect.verdict is not largest.verdict:
+        # A fire's own smoke rises over it, and no smoke may stand in the way of a new fire's alert.
+        nearby = WHOLE if largest.is_news else nearby._replace(y0=0.0)
+    return suspect.is_news and not overlap(suspect.finding.box, nearby)
 
 
 def _rank(finding: Finding, motion: Motion = Motion.LIVELY) -> tuple[bool, float, float]:
