@@ -27,7 +27,8 @@ class Extractor:
     `extract` takes pixels of any size and gives the standard's values. `of_view` takes the
     224 x 224 view and gives the vector that is stored and compared; `version` changes whenever
     that vector would. `typical` holds, by distance name, how far apart two unrelated photos
-    lie, which is the unit of a term in a weighted sum.
+    lie, which is the unit of a term in a weighted sum. Vectors of a `kindred` version lie near
+    today's, and stand in for them where the picture is gone.
     """
 
     name: str
@@ -35,3 +36,4 @@ class Extractor:
     extract: Callable[[Pixels], Vector]
     of_view: Callable[[Pixels], Vector]
     typical: Mapping[str, float] = field(default_factory=dict, compare=False, repr=False)
+    kindred: tuple[str, ...] = ()

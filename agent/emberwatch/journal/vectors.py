@@ -28,22 +28,25 @@ def _version(extractor: str) -> str:
 
 
 class Vectors:
-    """Vectors of another version than today's extractor are never given out."""
+    """Vectors of another version than today's extractor are given out only on request."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def of(self, picture: int) -> dict[str, NDArray[Any]]:
+    def of(self, picture: int, kindred: bool = False) -> dict[str, NDArray[Any]]:
         import numpy as np
 
-        from emberwatch.descriptors.registry import extractor_names
+        from emberwatch.descriptors.registry import extractor_names, get_extractor
+
+        def is_usable(row: Row) -> bool:
+            extractor = get_extractor(row["extractor"])
+            return row["version"] in (extractor.version, *(extractor.kindred if kindred else ()))
 
         rows = self._store.lookup("SELECT * FROM vectors WHERE picture = ?", picture)
         return {
             row["extractor"]: np.frombuffer(row["vector"], row["dtype"])
             for row in rows
-            if row["extractor"] in extractor_names()
-            and row["version"] == _version(row["extractor"])
+            if row["extractor"] in extractor_names() and is_usable(row)
         }
 
     def matrix(self, extractor: str, after: int = 0) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from emberwatch.cases.views import view_pixels
 from emberwatch.descriptors.descriptor import Descriptor
-from emberwatch.descriptors.extractor import Vector
+from emberwatch.descriptors.extractor import Extractor, Vector
 from emberwatch.journal.connections import JournalUnavailable
 from emberwatch.journal.evidence import Evidence
 from emberwatch.journal.pictures import Pictures
@@ -56,13 +56,22 @@ class JournalFile:
             raise NotInJournal(f"picture {picture} was unreadable: {error}")
         vectors = self.stored.of(picture)
         if lacking := [each for each in descriptor.extractors if each.name not in vectors]:
-            view = view_pixels(self.evidence.image(picture, at_least=VIEW_SIDE))
-            computed = {each.name: each.of_view(view) for each in lacking}
+            computed = self._computed(picture, lacking)
             # Keeping them only saves time later, and lets them outlive the file.
             with suppress(JournalUnavailable):
                 self.stored.store(picture, computed)
             vectors |= computed
         return {each.name: vectors[each.name] for each in descriptor.extractors}
+
+    def _computed(self, picture: int, extractors: list[Extractor]) -> dict[str, Vector]:
+        try:
+            view = view_pixels(self.evidence.image(picture, at_least=VIEW_SIDE))
+        except NotInJournal:
+            earlier = self.stored.of(picture, kindred=True)
+            if any(each.name not in earlier for each in extractors):
+                raise
+            return {each.name: earlier[each.name] for each in extractors}
+        return {each.name: each.of_view(view) for each in extractors}
 
     def close(self) -> None:
         self._store.close()
