@@ -11,11 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from emberwatch.verdicts import Box
+from emberwatch.verdicts import WHOLE, Box
 
 Pixels = NDArray[np.uint8]
 KINDS = ("fire", "smoke")
-WHOLE = Box(0, 0, 1, 1)
 
 
 class Known(Enum):

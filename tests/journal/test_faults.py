@@ -76,7 +76,7 @@ def test_alerts_go_on_while_the_file_fails_and_all_is_saved_after(
         journal.actions.acknowledge(burning)
         assert [each.id for each in journal.incidents.active()] == [new.incident, burning]
         assert journal.evidence.stored_thumbnail(new.picture)
-        assert list(journal.files.known(FOLDER, FOLDER)) == ["new.jpg"]
+        assert list(dict(journal.files.known(FOLDER, FOLDER))) == ["new.jpg"]
     ticks(journal, clock)
     with Journal(home) as saved:
         assert drain(saved) == ["Emberwatch journal: back to normal"]
@@ -193,7 +193,7 @@ def test_kill_9_leaves_each_picture_whole_with_its_alert(home):
             time.sleep(moments.uniform(0, 0.05))
             writer.kill()
     with Journal(home) as journal:
-        assert set(told) <= set(journal.files.known(FOLDER, FOLDER))
+        assert set(told) <= set(dict(journal.files.known(FOLDER, FOLDER)))
         fires = journal.pictures.counts()["fire"]
         assert fires == len(journal.incidents.find(limit=None)) == len(drain(journal))
 
@@ -221,7 +221,12 @@ def a_days_work(home, seed, with_faults):
     with Journal(home) as saved:
         found = saved.incidents.find(limit=None)
         left = [(each.source, each.state, each.verdict, each.pictures) for each in found]
-        return told, left, len(saved.files.known(FOLDER, FOLDER)), saved.pictures.counts()["clear"]
+        return (
+            told,
+            left,
+            len(dict(saved.files.known(FOLDER, FOLDER))),
+            saved.pictures.counts()["clear"],
+        )
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -19,7 +19,7 @@ def test_the_oldest_go_first_and_the_file_shrinks(journal):
     assert 0.9 * budget < size_on_disk(journal) <= budget
     left = {each.id for each in journal.incidents.find()}
     assert left == set(incidents[-len(left) :])
-    assert len(journal.files.known(FOLDER, FOLDER)) == 100, "or they would alert again"
+    assert len(dict(journal.files.known(FOLDER, FOLDER))) == 100, "or they would alert again"
 
 
 def test_pictures_without_fire_go_before_any_evidence(journal):

@@ -40,7 +40,7 @@ def test_a_picture_comes_back_as_it_was_recorded(journal):
     assert {name: getattr(seen, name) for name in facts} == facts
     assert (seen.verdict, seen.score, seen.box, seen.seen) == (FIRE, 0.9, BOX, START)
     assert journal.vectors.of(seen.id)["SC"].tolist() == vector.tolist()
-    assert journal.files.known(FOLDER, FOLDER) == {"a.jpg": (100, 1)}
+    assert dict(journal.files.known(FOLDER, FOLDER)) == {"a.jpg": (100, 1)}
     assert journal.files.entry(FOLDER, seen.path) == seen == journal.pictures.latest(FOLDER)
 
 
@@ -49,7 +49,7 @@ def test_any_name_is_kept_exactly(journal, name):
     source = f"/cards/{name}"
     recorded = journal.record(photo(name=name, source=source))
     assert journal.pictures.get(recorded.picture).path == f"{source}/{name}"
-    assert list(journal.files.known(source, source)) == [name]
+    assert list(dict(journal.files.known(source, source))) == [name]
     assert journal.incidents.find(source=source)[0].source == source
     assert journal.outbox.next_for("desktop") == recorded.alert
 
@@ -58,7 +58,7 @@ def test_only_alarms_and_uploads_keep_a_thumbnail(journal):
     upload = Sighting("phone", judged(CLEAR), FileFacts("IMG.jpg", 5, None))
     ids = [journal.record(each).picture for each in (photo(), upload, photo(CLEAR))]
     assert [bool(journal.evidence.stored_thumbnail(each)) for each in ids] == [True, True, False]
-    assert journal.files.known("phone", "") == {}
+    assert dict(journal.files.known("phone", "")) == {}
     with pytest.raises(NotInJournal, match="gone"):
         journal.evidence.thumbnail(ids[2])
 
@@ -68,7 +68,7 @@ def test_picture_incident_and_alert_are_all_or_nothing(journal, monkeypatch):
     with pytest.raises(ZeroDivisionError):
         journal.record(photo())
     assert not journal.pictures.counts()
-    assert not journal.files.known(FOLDER, FOLDER)
+    assert not dict(journal.files.known(FOLDER, FOLDER))
     assert not journal.incidents.find()
 
 
@@ -89,7 +89,7 @@ def test_an_overwritten_file_is_a_new_picture_and_the_old_evidence_stays(journal
     new = journal.record(photo(name="latest.jpg", mtime=2))
     assert old.picture != new.picture
     assert old.incident != new.incident
-    assert journal.files.known(FOLDER, FOLDER) == {"latest.jpg": (100, 2)}
+    assert dict(journal.files.known(FOLDER, FOLDER)) == {"latest.jpg": (100, 2)}
 
 
 def test_the_ledger_by_verdict_and_after_renames(journal):
@@ -101,9 +101,9 @@ def test_the_ledger_by_verdict_and_after_renames(journal):
     assert journal.files.twins(FOLDER, replace(renamed, content_hash="other")) == []
     journal.files.move(FOLDER, sighting.file.path, renamed.path)
     assert journal.pictures.get(picture).path == renamed.path
-    assert list(journal.files.known(FOLDER, FOLDER, ["fire", "clear"])) == ["new.jpg"]
+    assert list(dict(journal.files.known(FOLDER, FOLDER, ["fire", "clear"]))) == ["new.jpg"]
     journal.files.forget(FOLDER, [renamed.path])
-    assert list(journal.files.known(FOLDER, FOLDER)) == ["broken.jpg"]
+    assert list(dict(journal.files.known(FOLDER, FOLDER))) == ["broken.jpg"]
 
 
 def test_a_leaf_is_never_counted_as_checked_for_fire(journal):
@@ -178,4 +178,4 @@ def test_the_ledger_is_read_in_pages_whatever_the_names(journal, monkeypatch):
     names = ["a", "B", "10", "9", "火", "\udcff", "a\udcfe", "z\udcfd"]
     for name in names:
         journal.record(photo(CLEAR, name=name))
-    assert sorted(name for name, _ in journal.files.each_known(FOLDER, FOLDER)) == sorted(names)
+    assert sorted(name for name, _ in journal.files.known(FOLDER, FOLDER)) == sorted(names)

@@ -187,7 +187,9 @@ def test_a_picture_put_back_after_it_was_forgotten_is_judged_anew(watch, inbox, 
     path = put(inbox / "a.jpg", "plain")
     watching.wait_for("picture")
     outside = path.rename(inbox.parent / "a.jpg")
-    watching.wait_until(lambda: not watching.agent.journal.files.known(str(inbox), str(inbox)))
+    watching.wait_until(
+        lambda: not dict(watching.agent.journal.files.known(str(inbox), str(inbox)))
+    )
     outside.rename(path)
     watching.wait_until(lambda: len(watching.verdicts()) == 2)
 

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFilter
 
+from emberwatch.pictures.shift import Plane, shift_between
+
 SIDE = 112
 CELLS = 14
-Plane = NDArray[np.float32]
 
 # Differences in 8-bit levels: what re-encoding adds anywhere, and as a share of an edge's height.
 _NOISE = 9.0
@@ -76,7 +77,7 @@ def _overlap(warp: Plane) -> NDArray[np.bool_]:
 def _aligning_warp(new: Image.Image, old: Image.Image) -> Plane:
     """The 2 x 3 map from new to old: phase correlation, then Lucas-Kanade steps."""
     ours = np.asarray(new, np.float32)
-    x, y = _shift(ours, np.asarray(old, np.float32))
+    y, x = shift_between(np.asarray(old, np.float32), ours)
     warp = np.array([[1, 0, x], [0, 1, y]], np.float32)
     down, across = np.asarray(np.gradient(ours))
     slopes = np.concatenate([across[..., None] * _POINTS, down[..., None] * _POINTS], 2)
@@ -94,12 +95,3 @@ def _aligning_warp(new: Image.Image, old: Image.Image) -> Plane:
         if np.abs(step * (SIDE, SIDE, 1)).max() < 0.05:
             break
     return warp
-
-
-def _shift(new: Plane, old: Plane) -> tuple[int, int]:
-    window = np.outer(np.hanning(SIDE), np.hanning(SIDE))
-    ours, theirs = (np.fft.rfft2((plane - plane.mean()) * window) for plane in (new, old))
-    cross = theirs * ours.conj()
-    likeness = np.fft.irfft2(cross / (np.abs(cross) ** 0.7 + 1e-6))
-    y, x = ((peak + SIDE // 2) % SIDE - SIDE // 2 for peak in divmod(int(likeness.argmax()), SIDE))
-    return x, y

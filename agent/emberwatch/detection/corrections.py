@@ -16,7 +16,7 @@ from emberwatch.detection.boxes import box_around, connected, with_neighbours
 from emberwatch.detection.look import Look, part_of
 from emberwatch.detection.voting import own_neighbour
 from emberwatch.errors import EmberwatchError
-from emberwatch.verdicts import Box, Neighbour
+from emberwatch.verdicts import WHOLE, Box, Neighbour
 
 # The embedding says what is in a picture; colour says whether it may be this very scene.
 SCENE_DESCRIPTOR = Descriptor.parse("0.5*CS/JF + 0.5*SC/CB")
@@ -41,8 +41,8 @@ class Corrections:
         self._alarming = np.flatnonzero([case.label.alarms for case in own.cases])
         self._scene = lru_cache(64)(self._read_scene)
 
-    def excusing(self, look: Look, within: Box | None = None) -> Neighbour | None:
-        """The `clear` case that accounts for all there is to see, in `within` if given."""
+    def excusing(self, look: Look, within: Box = WHOLE) -> Neighbour | None:
+        """The `clear` case that accounts for all there is to see in `within`."""
         for case, _, change in self._same_scenes(look):
             if case.label.alarms:
                 return None
@@ -84,9 +84,9 @@ class Corrections:
         return _Scene(look.sketch, float(look.maps.evidence.max()))
 
 
-def _nothing_new(look: Look, change: Difference, within: Box | None) -> bool:
+def _nothing_new(look: Look, change: Difference, within: Box) -> bool:
     """Whether every changed place is harmless, both in the whole view and seen close up."""
-    watched = _cells_under(within or Box(0, 0, 1, 1))
+    watched = _cells_under(within)
     changed, evidence = change.changed & watched, look.maps.evidence
     if (evidence[with_neighbours(changed)] > FAINT_EVIDENCE).any():
         return False

@@ -31,17 +31,13 @@ class Files:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def known(self, source: str, folder: str, verdicts: Collection[str] = ()) -> dict[str, Stamp]:
-        """By name, the files judged in one folder, not below it.
+    def known(
+        self, source: str, folder: str, verdicts: Collection[str] = ()
+    ) -> Iterator[tuple[str, Stamp]]:
+        """The names of the files judged in one folder, not below it, read a few at a time.
 
         With `verdicts`, which may hold "leaf", only the files that were given one of them.
         """
-        return dict(self.each_known(source, folder, verdicts))
-
-    def each_known(
-        self, source: str, folder: str, verdicts: Collection[str] = ()
-    ) -> Iterator[tuple[str, Stamp]]:
-        """Like `known`, but it holds only a few in memory at a time."""
         sql = "SELECT name, size, mtime_ns FROM files WHERE source = ? AND folder = ?"
         sql += f" AND verdict IN ({marks(verdicts)})" if verdicts else ""
         values = (source, folder, *verdicts)

@@ -1,14 +1,10 @@
 """Numbers for a blade's outline that do not change when it is turned, mirrored or enlarged."""
 
-from typing import Any
-
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from emberwatch.leaves.pose import PosedLeaf, outlines
-
-Array = NDArray[Any]
+from emberwatch.leaves.svm import Array
 
 _POINTS = 1024
 # Lengths along the outline, in points: from one tooth to a whole side.

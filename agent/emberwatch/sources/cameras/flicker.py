@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from emberwatch.pictures.shift import Plane, shift_between
 from emberwatch.sources.cameras.regions import longer_side, square_at
 from emberwatch.verdicts import Box, Verdict
 
-Patch = NDArray[np.float32]
-Change = Callable[[Patch, Patch], float]
+Change = Callable[[Plane, Plane], float]
 
 PATCH_SIDE = 64
 OVERVIEW_SIDE = 96
@@ -41,7 +41,7 @@ class Motion(Enum):
 
 class Grey(NamedTuple):
     image: Image.Image
-    overview: Patch
+    overview: Plane
 
 
 class RecentFrames:
@@ -85,7 +85,7 @@ class RecentFrames:
         return min(change(now, _patch(earlier.image, box, pan)) for pan in pans)
 
 
-def _patch(frame: Image.Image, box: Box, pan: tuple[float, float] = (0, 0)) -> Patch:
+def _patch(frame: Image.Image, box: Box, pan: tuple[float, float] = (0, 0)) -> Plane:
     """The box with some of its surroundings, never enlarged."""
     side = max(round(1.2 * longer_side(box, frame.size)), 2)
     square = square_at((box.centre[0] - pan[0], box.centre[1] - pan[1]), side, frame.size)
@@ -96,30 +96,30 @@ def _patch(frame: Image.Image, box: Box, pan: tuple[float, float] = (0, 0)) -> P
 
 def _pan(now: Grey, earlier: Grey) -> tuple[float, float]:
     """How far the whole view has moved, in fractions of it."""
-    down, right = _shift(now.overview, earlier.overview)
+    down, right = shift_between(now.overview, earlier.overview)
     return right / OVERVIEW_SIDE, down / OVERVIEW_SIDE
 
 
-def _smoke_change(now: Patch, earlier: Patch) -> float:
+def _smoke_change(now: Plane, earlier: Plane) -> float:
     return float((np.abs(_excess(now, earlier)) > SMOKE_STEP).mean())
 
 
-def _flame_change(now: Patch, earlier: Patch) -> float:
+def _flame_change(now: Plane, earlier: Plane) -> float:
     light = _light(np.maximum(now, earlier))
     return float((np.abs(_excess(now, earlier)[light]) > FLAME_STEP).mean())
 
 
-def _new_light(now: Patch, earlier: Patch) -> float:
+def _new_light(now: Plane, earlier: Plane) -> float:
     return float((_excess(now, earlier)[_light(now)] > FLAME_STEP).mean())
 
 
-def _light(patch: Patch) -> NDArray[np.bool_]:
+def _light(patch: Plane) -> NDArray[np.bool_]:
     return patch >= 0.5 * float(patch.max())
 
 
-def _excess(now: Patch, earlier: Patch) -> Patch:
+def _excess(now: Plane, earlier: Plane) -> Plane:
     """How much brighter (+) or darker (-) each pixel is than a shift or exposure can explain."""
-    down, right = _shift(now, earlier)
+    down, right = shift_between(now, earlier)
     moved = np.roll(earlier, (down, right), (0, 1))
     gain = np.median((now + 8) / (moved + 8))
     moved = np.clip((moved + 8) * np.clip(gain, 0.6, 1.6) - 8, 0, 255)
@@ -127,7 +127,7 @@ def _excess(now: Patch, earlier: Patch) -> Patch:
     height, width = now.shape
     around = np.stack([padded[y : y + height, x : x + width] for y in range(3) for x in range(3)])
     low, high = (moved + SLACK * (edge - moved) for edge in (around.min(0), around.max(0)))
-    excess: Patch = now - np.clip(now, low, high)
+    excess: Plane = now - np.clip(now, low, high)
     # What has moved in from outside the patch cannot be compared.
     excess[_rolled_in(down, height)] = 0
     excess[:, _rolled_in(right, width)] = 0
@@ -136,14 +136,3 @@ def _excess(now: Patch, earlier: Patch) -> Patch:
 
 def _rolled_in(shift: int, length: int) -> slice:
     return slice(0, shift) if shift >= 0 else slice(length + shift, length)
-
-
-def _shift(now: Patch, earlier: Patch) -> tuple[int, int]:
-    """The move that best lays `earlier` on `now`, by phase correlation."""
-    height, width = now.shape
-    taper = np.outer(np.hanning(height + 2)[1:-1], np.hanning(width + 2)[1:-1]) ** 0.5
-    first, second = (np.fft.rfft2((patch - patch.mean()) * taper) for patch in (now, earlier))
-    cross = first * second.conj()
-    fit = np.fft.irfft2(cross / (np.sqrt(np.abs(cross)) + 1e-6), now.shape)
-    down, right = divmod(int(fit.argmax()), width)
-    return (down + height // 2) % height - height // 2, (right + width // 2) % width - width // 2

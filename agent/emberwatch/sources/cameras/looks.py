@@ -9,14 +9,9 @@ from PIL import Image, ImageStat
 
 from emberwatch.detection.voting import log_odds
 from emberwatch.sources.cameras.changes import window_side
-from emberwatch.sources.cameras.regions import (
-    WHOLE,
-    longer_side,
-    shared_area,
-    square_at,
-)
+from emberwatch.sources.cameras.regions import longer_side, shared_area, square_at
 from emberwatch.sources.cameras.suspects import Finding
-from emberwatch.verdicts import Box, Judgement, Sensitivity, Verdict
+from emberwatch.verdicts import WHOLE, Box, Judgement, Sensitivity, Verdict
 
 if TYPE_CHECKING:
     from emberwatch.detection.detector import Detector

@@ -2,8 +2,6 @@
 
 from emberwatch.verdicts import Box
 
-WHOLE = Box(0.0, 0.0, 1.0, 1.0)
-
 
 def shared_area(a: Box, b: Box) -> float:
     shared = a.shared_with(b)

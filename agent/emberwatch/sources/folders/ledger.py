@@ -18,7 +18,7 @@ class Ledger:
     verdicts: Collection[str]
 
     def judged_in(self, directory: str) -> Iterable[tuple[str, tuple[int, int]]]:
-        return self.files.each_known(self.source, str(Path(directory)), self.verdicts)
+        return self.files.known(self.source, str(Path(directory)), self.verdicts)
 
     def picture_of(self, file: FileFacts) -> SeenPicture | None:
         """What was recorded of this very content, at this path and modification time."""
