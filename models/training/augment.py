@@ -1,5 +1,6 @@
 """An endless supply of varied training views."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,7 +11,7 @@ from emberwatch.verdicts import Box
 from models.training import composites, damage, skyline
 from models.training.composites import log_uniform
 from models.training.geometry import cropped, feathered, mirrored, pasted, random_box, resized
-from models.training.samples import Sample
+from models.training.samples import KINDS, Sample
 
 # Smoke is rare, and these sources hold what is most often mistaken for fire or smoke.
 DRAW_WEIGHTS = {
@@ -25,9 +26,6 @@ DRAW_WEIGHTS = {
     "imagenet": 2.5,
     "weather": 1.5,
 }
-LANDSCAPES = {"amos", "drone", "forest", "highway", "scenes", "weather"}
-# Whose upper part is sky, if it looks like sky.
-OUTDOORS = LANDSCAPES | {"daynight", "fogstorm", "houses", "wildlife"}
 LIGHTING = (
     (0.8, damage.relit),
     (0.05, damage.sodium_lit),
@@ -51,9 +49,11 @@ class Augmenter:
     def __init__(self, samples: Sequence[Sample], hard: bool) -> None:
         self.samples, self.hard = samples, hard
         self.scenes = [sample for sample in samples if sample.label == "none"]
-        self.landscapes = [s for s in self.scenes if s.source in LANDSCAPES] or self.scenes
-        self.skylines = [s for s in self.scenes if s.source in OUTDOORS and skyline.has_skyline(s)]
-        self.smokes = [sample for sample in samples if sample.label == "smoke"] or samples
+        self.landscapes = [s for s in self.scenes if s.source in skyline.LANDSCAPES] or self.scenes
+        self.skylines = list(filter(skyline.has_skyline, samples))
+        self.fires, self.smokes = (
+            [sample for sample in samples if sample.label == kind] or samples for kind in KINDS
+        )
         weights = [
             max(DRAW_WEIGHTS.get(s.label, 1), DRAW_WEIGHTS.get(s.source, 1)) for s in samples
         ]
@@ -75,7 +75,7 @@ class Augmenter:
     def _composed(self, sample: Sample, rng: Generator) -> Sample:
         if self.hard and self.skylines and rng.random() < 0.09:
             return self._horizon(rng)
-        if self.hard and rng.random() < 0.05:
+        if self.hard and rng.random() < 0.12:
             return self._mosaic(rng)
         choice = rng.random()
         if choice < 0.1:
@@ -116,9 +116,12 @@ class Augmenter:
         across = round(log_uniform(rng, 1.6, 11))
         down = max(1, round(across * rng.uniform(0.6, 1.3)))
         pieces = [_any(self.scenes, rng) for _ in range(across * down)]
-        # In a finer grid, too little of a fire is left to learn from.
-        for _ in range(rng.integers(3) if across <= 5 else 0):
-            pieces[rng.integers(len(pieces))] = self._weighted(rng)
+        if rng.random() < 0.5:
+            # In a fine grid only flames can be made out, and only if there are several.
+            coarse = across <= 5
+            share = log_uniform(rng, 0.05 if coarse else 0.2, 1)
+            for place in rng.permutation(len(pieces))[: math.ceil(share * len(pieces))]:
+                pieces[place] = self._weighted(rng) if coarse else _any(self.fires, rng)
         return composites.mosaic(pieces, across, down, VIEW_SIDE)
 
     def _scene(self, rng: Generator) -> Sample:

@@ -28,8 +28,6 @@ from models.training.targets import targets
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 WARM_UP = 0.07
 Loss = Callable[[Tensor, Tensor, Tensor], Tensor]
-# From pictures to their cells and features.
-Reader = Callable[[Tensor], tuple[Tensor, Tensor]]
 
 
 class Views(Dataset):
@@ -118,14 +116,6 @@ def fit_teacher(teacher: Teacher, batches: DataLoader) -> Teacher:
     return teacher.eval()
 
 
-def _verdict_gap(pupil: Tensor, master: Tensor) -> Tensor:
-    """Between two networks' cells, softened so that degrees of certainty count too."""
-    heat = 2.0
-    soft_picture = (picture_logits(master) / heat).sigmoid()
-    picture = _cross_entropy(picture_logits(pupil) / heat, soft_picture)
-    return heat**2 * (picture + _cross_entropy(pupil / heat, (master.float() / heat).sigmoid()))
-
-
 class Imitation(nn.Module):
     """How far the student is from the teacher, in verdicts and in what it sees in each cell."""
 
@@ -135,13 +125,16 @@ class Imitation(nn.Module):
         self.from_deep = nn.Conv2d(student.deep_width, TEACHER_WIDTH, 1)
 
     def forward(self, student: Reading, teacher: Reading) -> Tensor:
+        heat = 2.0
+        soft_picture = (picture_logits(teacher.cells) / heat).sigmoid()
+        picture = _cross_entropy(picture_logits(student.cells) / heat, soft_picture)
+        cells = _cross_entropy(student.cells / heat, (teacher.cells.float() / heat).sigmoid())
         seen = teacher.features - teacher.features.mean((0, 2, 3), keepdim=True)
         fine = functional.cosine_similarity(self.from_features(student.features), seen)
         coarse = functional.cosine_similarity(
             self.from_deep(student.deep), functional.avg_pool2d(seen, 2)
         )
-        verdicts = _verdict_gap(student.cells, teacher.cells)
-        return verdicts + 1 - fine.mean() + 3 * (1 - coarse.mean())
+        return heat**2 * (picture + cells) + 1 - fine.mean() + 3 * (1 - coarse.mean())
 
 
 def fit_student(
@@ -154,7 +147,10 @@ def fit_student(
     parts = nn.ModuleDict({"student": student, "imitation": Imitation(student)})
     parts.to(DEVICE, memory_format=torch.channels_last).train()
     if gently:
-        student.freeze(stages=3)
+        stem, norm, stages = student.early
+        nn.ModuleList([stem, norm, stages[:3]]).requires_grad_(False).eval()
+    decay = max(1 - 24 / len(batches), 0)
+    average = AveragedModel(student, multi_avg_fn=get_ema_multi_avg_fn(decay**4), use_buffers=True)
 
     def loss_of(pixels: Tensor, picture: Tensor, cells: Tensor) -> Tensor:
         reading = student(pixels)
@@ -165,36 +161,9 @@ def fit_student(
             taught = teacher(pixels)
         return 0.5 * loss + parts["imitation"](reading, taught)
 
-    return _averaged(parts, batches, loss_of, seconds, pace=0.5 if gently else 1)
-
-
-def fit_quick(quick: Student, batches: DataLoader, full: Reader, seconds: float) -> Student:
-    """Teaches `quick` the verdicts of `full`, and its very features: both feed one case base."""
-    parts = nn.ModuleDict({"student": quick})
-    parts.to(DEVICE, memory_format=torch.channels_last).train()
-    quick.freeze(stages=1)
-
-    def loss_of(pixels: Tensor, picture: Tensor, cells: Tensor) -> Tensor:
-        reading = quick(pixels)
-        taught_cells, taught_features = full(pixels)
-        unlike = 1 - functional.cosine_similarity(reading.features, taught_features)
-        pooled = taught_cells.logsumexp(1).flatten(1).softmax(1)
-        features = unlike.mean() + (pooled * unlike.flatten(1)).sum(1).mean()
-        verdicts = _verdict_gap(reading.cells, taught_cells)
-        return 0.5 * _label_loss(reading, picture, cells) + verdicts + 2 * features
-
-    return _averaged(parts, batches, loss_of, seconds, pace=2)
-
-
-def _averaged(
-    parts: nn.ModuleDict, batches: DataLoader, loss_of: Loss, seconds: float, pace: float
-) -> Student:
-    student, decay = parts["student"], max(1 - 24 / len(batches), 0)
-    average = AveragedModel(student, multi_avg_fn=get_ema_multi_avg_fn(decay**4), use_buffers=True)
-
     def rate_of(name: str) -> float:
         rate = 1.2e-3 if name.startswith(("student.early", "student.late")) else 3e-3
-        return rate * pace * (batches.batch_size / 192) ** 0.5
+        return rate * (0.5 if gently else 1) * (batches.batch_size / 192) ** 0.5
 
     groups = _grouped(parts.named_parameters(), rate_of)
     for step, _ in enumerate(_steps(groups, batches, loss_of, seconds)):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from models.training import damage
+from models.training import damage, skyline
 from models.training.geometry import cropped, pasted, random_box, resized
 from models.training.samples import Pixels, Sample
 
@@ -43,8 +43,18 @@ def in_wide_scenes(
             yield shrunk_into(scene.with_pixels(resized(scene.pixels, *size)), donor, share, rng)
 
 
+def on_horizons(samples: Sequence[Sample]) -> Iterator[Sample]:
+    """Each scene with a skyline: as it is, with drawn clouds, and with drawn smoke columns."""
+    rng = np.random.default_rng(0)
+    for scene in filter(skyline.has_skyline, samples):
+        yield from (scene, skyline.with_clouds(scene, rng))
+        smoking = (skyline.with_distant_column(scene, scene, rng) for _ in range(4))
+        yield from (each for each in smoking if each.label == "smoke")
+
+
 def hardships(samples: Sequence[Sample]) -> Iterator[tuple[str, list[Sample]]]:
     for name, effect in EFFECTS.items():
         rng = np.random.default_rng(0)
         yield name, [sample.with_pixels(effect(sample.pixels, rng)) for sample in samples]
     yield "shrunk to 1%", list(in_wide_scenes(samples, 0.01, (640, 360)))
+    yield "horizons", list(on_horizons(samples))

@@ -1,4 +1,4 @@
-"""The small networks that ship, and the large one that teaches them."""
+"""The small network that ships, and the large one that teaches it."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,6 @@ from torch.nn import functional
 from transformers import SiglipVisionModel
 
 STUDENT = "mobilenetv3_large_100.ra_in1k"
-QUICK = "mobilenetv4_conv_small.e2400_r224_in1k"
 TEACHER = "google/siglip-base-patch16-224"
 EMBEDDING_WIDTH = 64
 TEACHER_WIDTH = 768
@@ -61,16 +60,8 @@ class Student(nn.Module):
         for name in ("mean", "std"):
             self.register_buffer(name, 255 * torch.tensor(base.pretrained_cfg[name])[:, None, None])
 
-    def freeze(self, stages: int) -> None:
-        """Leave the stem and the first stages alone: their large maps are the slowest to train."""
-        stem, norm, blocks = self.early
-        nn.ModuleList([stem, norm, blocks[:stages]]).requires_grad_(False).eval()
-
-    def normalised(self, pixels: Tensor) -> Tensor:
-        return (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.std
-
     def forward(self, pixels: Tensor) -> Reading:
-        early = self.early(self.normalised(pixels))
+        early = self.early((pixels.permute(0, 3, 1, 2).float() - self.mean) / self.std)
         deep = self.late(early)
         context = functional.interpolate(self.from_late(deep), scale_factor=2.0)
         features = self.merge(self.from_early(early) + context)

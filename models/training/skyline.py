@@ -13,6 +13,9 @@ from models.training.drawn import SIDE
 from models.training.geometry import Alpha, pasted, resized, window
 from models.training.samples import Pixels, Region, Sample
 
+LANDSCAPES = {"amos", "drone", "forest", "highway", "scenes", "weather"}
+# The sources in which what looks like sky is sky.
+OUTDOORS = LANDSCAPES | {"daynight", "fogstorm", "houses", "wildlife"}
 _SURVEYED_SIDE = 112
 _LEAST_SKY, _MOST_SKY = 0.16, 0.9
 
@@ -29,6 +32,8 @@ def sky_depths(pixels: Pixels) -> np.ndarray:
 
 def has_skyline(scene: Sample) -> bool:
     """Open sky over land, with an outline too even to be leaves or a room's clutter."""
+    if scene.label != "none" or scene.source not in OUTDOORS:
+        return False
     depths = sky_depths(scene.pixels)
     open_sky = (depths > _LEAST_SKY) & (depths < _MOST_SKY)
     return bool(open_sky.mean() > 0.75 and np.abs(np.diff(depths)).mean() < 0.02)

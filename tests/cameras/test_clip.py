@@ -46,17 +46,8 @@ def test_no_video_is_unreadable(detector, tmp_path, content):
     assert ("cannot be opened" if content is None else "not a video") in judgement.error
 
 
-CLOUD_LIKE = pytest.mark.xfail(strict=True, reason="the network takes this far plume for a cloud")
-
-
 @pytest.mark.parametrize(
-    ("clips", "verdict"),
-    [
-        ("fire/*", "fire"),
-        ("smoke/tank-*", "smoke"),
-        pytest.param("smoke/distant-*", "smoke", marks=CLOUD_LIKE),
-        ("none/*", "clear"),
-    ],
+    ("clips", "verdict"), [("fire/*", "fire"), ("smoke/*", "smoke"), ("none/*", "clear")]
 )
 def test_scan_sorts_the_real_clips(emberwatch, data, clips, verdict):
     paths = list((data / "video").glob(clips))

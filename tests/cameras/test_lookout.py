@@ -121,11 +121,12 @@ def test_a_still_view_is_fetched_only_every_two_seconds(detector):
     assert fetched == [0, 2, 4, 6, 8]
 
 
-@pytest.mark.parametrize("shake", [lambda image, time: image, hand_held])
-def test_a_small_flame_in_a_wide_view_is_found(detector, shake):
+@pytest.mark.parametrize(("shake", "zoom"), [(lambda image, time: image, 1), (hand_held, 1 / 0.9)])
+def test_a_small_flame_in_a_wide_view_is_found(detector, shake, zoom):
     found = alarms(detector, lambda t: shake(burning(t, SMALL, WIDE), t), 4)
     assert found[min(found)].box.area < 0.02
-    assert found[min(found)].box.centre == pytest.approx(SMALL.centre, abs=0.06)
+    centre = [0.5 + zoom * (edge - 0.5) for edge in SMALL.centre]
+    assert found[min(found)].box.centre == pytest.approx(centre, abs=0.05)
 
 
 def test_a_mask_hides_only_what_is_under_it(detector):

@@ -2,8 +2,8 @@
 
 import zlib
 from dataclasses import dataclass
-from functools import cache
-from typing import TYPE_CHECKING
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,14 @@ MODEL = shipped_file("fire.onnx")
 _LOGIT_WEIGHT = 1.5
 
 
+class Odds(NamedTuple):
+    """A whole picture's log-odds."""
+
+    fire: float
+    smoke: float
+    either: float
+
+
 @dataclass(frozen=True)
 class Maps:
     """The network's output for each cell of 16 x 16 pixels."""
@@ -35,13 +43,17 @@ class Maps:
         either: NDArray[np.float32] = np.logaddexp(*self.logits)
         return either
 
+    @cached_property
+    def odds(self) -> Odds:
+        """The strongest cells decide, however few they are."""
+        fire, smoke = (float(_softmax(kind) @ kind) for kind in self.logits.reshape(2, -1))
+        return Odds(fire, smoke, float(np.logaddexp(fire, smoke)))
+
     def vector(self) -> Vector:
-        """Three logits (fire, smoke, either), then the features of the strongest cells."""
-        fire, smoke = (_softmax(kind) @ kind for kind in self.logits.reshape(2, -1))
-        either = np.logaddexp(fire, smoke)
+        """The three odds, then the features of the strongest cells."""
         pooled = self.features.reshape(len(self.features), -1) @ _softmax(self.evidence.ravel())
-        logits = _LOGIT_WEIGHT * np.array([fire / 3, smoke / 3, either])
-        return np.concatenate([logits, pooled / np.linalg.norm(pooled)], dtype=np.float16)
+        odds = _LOGIT_WEIGHT * np.divide(self.odds, (3, 3, 1))
+        return np.concatenate([odds, pooled / np.linalg.norm(pooled)], dtype=np.float16)
 
 
 def evidence_in(vectors: NDArray[np.floating]) -> NDArray[np.floating]:
@@ -83,5 +95,7 @@ EXTRACTOR = Extractor(
     version=_version(),
     extract=lambda pixels: _of_view(np.asarray(view_of(Image.fromarray(pixels)))),
     of_view=_of_view,
-    typical={"CB": 23.1, "EU": 10.5, "CH": 9.43, "CA": 41.1, "KU": 72.7, "JF": 145},
+    typical={"CB": 24.2, "EU": 11.2, "CH": 10.1, "CA": 41.1, "KU": 77.3, "JF": 153},
+    # The network of 0.1.0, which today's was trained on from.
+    kindred=("1-d40ab9f3",),
 )
