@@ -1,12 +1,18 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from io import BytesIO
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from PIL import Image
 
 from emberwatch import Box, Detector, EmberwatchError, Sensitivity, Verdict
 from emberwatch.cases.shipped import ShippedCases
+from emberwatch.descriptors.embedding import Maps
 from emberwatch.descriptors.onnx_network import open_network
+from emberwatch.detection.look import SURELY, SURELY_NOT
+from emberwatch.detection.voting import BalancedVoters, Calibration
 from emberwatch.paths import shipped_file
 from tests.support.scenes import fire_picture, plain_picture, smoke_picture, with_flame
 
@@ -103,6 +109,32 @@ def test_threads_get_the_same_answers(detector):
     images = [scene(seed) for scene in (fire_picture, plain_picture) for seed in range(4)]
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(detector.judge_image, images)) == [*map(detector.judge_image, images)]
+
+
+@pytest.mark.parametrize("descriptor", [None, "CS/JF"])
+def test_leaving_out_the_explanation_changes_no_judgement(descriptor):
+    full, brief = Detector(descriptor), Detector(descriptor, explain=False)
+    flames = [(0.5, 0.6, 0.5 + side, 0.6 + side) for side in (0.02, 0.04, 0.06, 0.1, 0.3)]
+    images = [plain_picture(), smoke_picture(), *(with_flame(plain_picture(), f) for f in flames)]
+    for image in images:
+        explained, bare = full.judge_image(image), brief.judge_image(image)
+        assert explained.neighbours
+        assert replace(explained, neighbours=()) == replace(bare, neighbours=())
+
+
+def test_a_foregone_score_is_beyond_every_sensitivity(detector):
+    shipped = ShippedCases()
+    voters = BalancedVoters(detector.descriptor, shipped, Calibration.of(shipped))
+
+    def outcome(fire, smoke):
+        logits = np.array([fire, smoke], np.float32)[:, None, None]
+        return voters.foregone(SimpleNamespace(maps=Maps(logits, logits)))
+
+    assert outcome(SURELY_NOT - 0.01, -20).score < detector.threshold("high")
+    fire, smoke = outcome(SURELY + 0.01, -20), outcome(SURELY_NOT - 0.01, SURELY + 0.01)
+    assert min(fire.score, smoke.score) > detector.threshold("low")
+    assert (fire.kind, smoke.kind) == (Verdict.FIRE, Verdict.SMOKE)
+    assert outcome(0, 0) is outcome(0, SURELY + 5) is None, "that smoke may hide a flame"
 
 
 def test_judging_stores_nothing(detector, home):

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from emberwatch import Detector
+from emberwatch import Detector, Sensitivity
+from emberwatch.detection.voting import BalancedVoters
 from models.figures import accuracy
 from models.figures.rates import wilson_interval
 from models.training.samples import load_split
@@ -29,6 +30,17 @@ def test_the_model_card_is_true_of_the_test_split(data):
     levels = counts(accuracy.by_level(detector, {"test": judged}))
     assert levels == pytest.approx(counts(stated("levels"))[:9], abs=SLACK)
     assert counts(accuracy.details(judged)) == pytest.approx(counts(stated("details")), abs=SLACK)
+
+
+def test_skipping_a_foregone_vote_changes_no_alarm_on_val(data, monkeypatch):
+    detector = Detector(explain=False)
+    judgements = [detector.judge(file) for file in sorted((data / "fire" / "val").glob("*/*"))]
+    skipped = [judgement for judgement in judgements if not judgement.neighbours]
+    assert len(skipped) > 0.75 * len(judgements)
+    monkeypatch.setattr(BalancedVoters, "foregone", lambda self, look: None)
+    voted = [detector.judge_image(judgement.image) for judgement in skipped]
+    for threshold in map(detector.threshold, Sensitivity):
+        assert [j.score >= threshold for j in voted] == [j.score >= threshold for j in skipped]
 
 
 def test_wilson_interval_matches_known_values():

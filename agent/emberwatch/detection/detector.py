@@ -18,6 +18,7 @@ from emberwatch.detection.voting import (
     BalancedVoters,
     Calibration,
     MajorityVoters,
+    Vote,
     Voters,
     log_odds,
     probability,
@@ -38,7 +39,8 @@ class Detector:
 
     `descriptor` is written like `CS/JF` or `0.7*CS/JF + 0.3*SC/CB`. `home` holds the user's
     cases, which take effect as they change; if they cannot be read that is an error, unless
-    `resilient`. `load` decodes files.
+    `resilient`. `load` decodes files. Without `explain`, judgements are the same but sooner, and
+    may lack their neighbours and vectors.
     """
 
     def __init__(
@@ -48,10 +50,11 @@ class Detector:
         home: Path | None = None,
         load: Loader = load_frames,
         resilient: bool = False,
+        explain: bool = True,
     ) -> None:
         self.descriptor = Descriptor.parse(descriptor or DEFAULT_DESCRIPTOR)
         self.sensitivity = Sensitivity(sensitivity)
-        self._load = load
+        self._load, self._explain = load, explain
         self._extractors = self.descriptor.extractors
         self._locates = embedding.EXTRACTOR in self._extractors
         if self._locates:
@@ -141,7 +144,7 @@ class Detector:
         return _excused(judgement, corrections.excusing(Look(frame), box or crop))
 
     def _vote(self, look: Look, threshold: float, handicap: float = 0.0) -> Judgement:
-        vote = self._voters.vote(look.query(self._extractors))
+        vote = self._outcome(look)
         score = probability(log_odds(vote.score) - handicap) if handicap else vote.score
         verdict = vote.kind if score >= threshold else Verdict.CLEAR
         return Judgement(
@@ -149,9 +152,16 @@ class Detector:
             score,
             self._box(look, verdict),
             neighbours=vote.neighbours,
-            vectors=look.vectors(self._extractors),
+            vectors=look.vectors(self._extractors) if self._explain else {},
             image=look.image,
         )
+
+    def _outcome(self, look: Look) -> Vote:
+        foregone = self._voters.foregone(look)
+        if foregone and not self._explain:
+            return foregone
+        vote = self._voters.vote(look.query(self._extractors))
+        return replace(foregone, neighbours=vote.neighbours) if foregone else vote
 
     def _box(self, look: Look, verdict: Verdict) -> Box | None:
         if not (verdict.alarms and self._locates):

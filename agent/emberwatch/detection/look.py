@@ -13,7 +13,7 @@ from emberwatch.pictures.picture import view_of
 from emberwatch.verdicts import Box
 
 # Between these log-odds the network is unsure, and is shown the image again, larger.
-_UNSURE = (-2.0, 3.0)
+SURELY_NOT, SURELY = -2.0, 3.0
 _CLOSER_SIDE = 320
 
 
@@ -35,8 +35,7 @@ class Look:
     @cached_property
     def closer_maps(self) -> embedding.Maps | None:
         """None for the nine pictures in ten that the view settles."""
-        low, high = _UNSURE
-        if not low < embedding.evidence_in(self._vector(embedding.EXTRACTOR)) < high:
+        if not SURELY_NOT < self.maps.odds.either < SURELY:
             return None
         # Mirrored, which makes it more of a second opinion.
         maps = embedding.maps_of(np.asarray(view_of(self.image, _CLOSER_SIDE))[:, ::-1])

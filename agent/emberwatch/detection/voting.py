@@ -15,6 +15,7 @@ from emberwatch.cases.user import UserMatrices
 from emberwatch.descriptors import embedding
 from emberwatch.descriptors.descriptor import Descriptor
 from emberwatch.descriptors.extractor import Matrix, Vector
+from emberwatch.detection.look import SURELY, SURELY_NOT, Look
 from emberwatch.verdicts import Neighbour, Sensitivity, Verdict
 
 Vectors = Mapping[str, Vector]
@@ -36,6 +37,9 @@ class Voters(Protocol):
     thresholds: Mapping[Sensitivity, float]
 
     def vote(self, vectors: Vectors) -> Vote: ...
+
+    def foregone(self, look: Look) -> Vote | None:
+        """The outcome, without neighbours, if it is known with no vote."""
 
     def teach(self, own: UserMatrices) -> None:
         """Replace the user's cases."""
@@ -66,6 +70,9 @@ class MajorityVoters:
 
     def teach(self, own: UserMatrices) -> None:
         self._own = own, Index(self._index.descriptor, own.matrices)
+
+    def foregone(self, look: Look) -> None:
+        return None
 
     def vote(self, vectors: Vectors) -> Vote:
         found = [
@@ -126,6 +133,21 @@ class BalancedVoters:
         labels = np.array([case.label if case.label.alarms else "" for case in own.cases], str)
         teaches = any(case.label.alarms for case in own.cases)
         self._own = (own, _Shortlister(self._descriptor, own.matrices, labels)) if teaches else None
+
+    def foregone(self, look: Look) -> Vote | None:
+        """The shipped cases side with a network that is sure. The user's may know better."""
+        fire, smoke, either = look.maps.odds
+        if self._own:
+            return None
+        # Scores are counted on from the outermost threshold, so that every sensitivity agrees.
+        if either < SURELY_NOT:
+            edge = log_odds(self.thresholds[Sensitivity.HIGH]) - 1 - SURELY_NOT
+        elif fire > SURELY or (smoke > SURELY and fire < SURELY_NOT):
+            edge = log_odds(self.thresholds[Sensitivity.LOW]) + 1 - SURELY
+        else:
+            return None
+        kind = Verdict.FIRE if fire > SURELY else Verdict.SMOKE
+        return Vote(probability(edge + either), kind, ())
 
     def vote(self, vectors: Vectors) -> Vote:
         found = [

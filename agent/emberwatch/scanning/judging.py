@@ -76,7 +76,7 @@ def _is_stray(entry: Entry) -> bool:
 def _detector(method: Method) -> Detector:
     from emberwatch.detection.detector import Detector
 
-    return Detector(method.descriptor, method.sensitivity, method.home)
+    return Detector(method.descriptor, method.sensitivity, method.home, explain=False)
 
 
 def _bare(full: Judgement) -> Judgement:
