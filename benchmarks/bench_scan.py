@@ -15,48 +15,56 @@ import psutil
 from PIL import Image
 
 from benchmarks.baseline import SIDE, Baseline
-from benchmarks.photos import SIZES, write_photos
+from benchmarks.photos import SIZES, write_enlarged, write_photos
 from benchmarks.timing import Figure, median_ms
 from emberwatch import Detector
 from emberwatch.scanning import scan
 
 Way = Callable[[list[Path]], Iterator[object]]
 
-FILES = {"640x480": 300, "1080p": 150, "12 MP": 48}
+FILES = {"640x480": 600, "1080p": 240, "12 MP": 72}
 LEAST_SPEED = {"640x480": 0.6, "1080p": 1.0, "12 MP": 1.3}
 ROUNDS = 3
-_DIFFERENT_PHOTOS = 6
+_COPIES = 3
+_MANY_FILES = 5000
 _SCAN = [sys.executable, "-m", "emberwatch", "scan"]
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
     for name, size in SIZES.items():
-        photos = write_photos(scratch / name, size, _DIFFERENT_PHOTOS)
-        with cores(1):
-            yield from one_core(name, repeated(photos, FILES[name]))
-    small, large = (sorted((scratch / name).iterdir()) for name in ("640x480", "12 MP"))
+        count = FILES[name] // _COPIES
+        kinds = {
+            "mixed tiles": write_photos(scratch / name, size, count, "*"),
+            "ordinary tiles": write_photos(scratch / f"{name} ordinary", size, count),
+        }
+        if name == "640x480":
+            kinds["whole pictures"] = write_enlarged(scratch / "whole", size, count)
+        for kind, photos in kinds.items():
+            with cores(1):
+                yield from one_core(name, kind, repeated(photos, FILES[name]))
+    small, large = (sorted((scratch / f"{n} ordinary").iterdir()) for n in ("640x480", "12 MP"))
     yield from whole_commands(small[0], large[0])
-    yield from two_cores(repeated(small, 7 * FILES["640x480"]))
+    yield from two_cores(repeated(small, _MANY_FILES))
 
 
-def one_core(name: str, files: list[Path]) -> Iterator[Figure]:
+def one_core(size: str, kind: str, files: list[Path]) -> Iterator[Figure]:
     """Rounds take turns, so that a busy moment does not fall on one side alone."""
-    baseline, detector = Baseline(), Detector()
     ways: dict[str, Way] = {
-        "baseline": partial(map, baseline.judge),
-        "floor (reduced decoding alone)": partial(map, floor),
-        "`Detector.judge`": partial(map, detector.judge),
+        "baseline": partial(map, Baseline().judge),
+        "floor": partial(map, floor),
+        "`Detector.judge`, with neighbours": partial(map, Detector().judge),
         "`scanning.scan`": scan,
         "`scan`": scan_lines,
     }
     rounds = [[ms_each(way, files) for way in ways.values()] for _ in range(ROUNDS)]
     medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
+    name = f"{size}, {kind}"
     for way, ms in zip(ways, medians, strict=True):
-        yield Figure(f"{name}, one core: {way}", ms, "ms a picture")
+        yield Figure(f"{name}: {way}", ms, "ms a picture")
     peers, decoding, *_, ours = medians
-    yield Figure(f"{name}: `scan`'s speed", peers / ours, "× baseline", at_least=LEAST_SPEED[name])
-    most = 1.2 if name == "12 MP" else None
-    yield Figure(f"{name}: `scan`'s time", ours / decoding, "× floor", at_most=most)
+    yield Figure(f"{name}: `scan`'s speed", peers / ours, "× baseline", at_least=LEAST_SPEED[size])
+    if size == "12 MP":
+        yield Figure(f"{name}: `scan`'s time", ours / decoding, "× floor", at_most=1.2)
 
 
 def whole_commands(small: Path, large: Path) -> Iterator[Figure]:
