@@ -10,6 +10,7 @@ from datetime import datetime
 import numpy as np
 import pytest
 
+from emberwatch.descriptors import registry
 from emberwatch.journal import tracking, vectors
 from emberwatch.journal.journal import Journal
 from emberwatch.journal.records import FileFacts, NotInJournal, Sighting
@@ -122,7 +123,10 @@ def test_vectors_load_in_order_and_only_of_the_current_version(journal, monkeypa
     ids = [journal.record(photo(CLEAR, vectors={"CS": row})).picture for row in rows]
     found, matrix = journal.vectors.matrix("CS", after=ids[0])
     assert (found.tolist(), matrix.tolist()) == (ids[1:], rows[1:].tolist())
-    monkeypatch.setattr(vectors, "_version", lambda name: "later")
+    current = registry.get_extractor("CS")
+    later = replace(current, version="later", kindred=(current.version,))
+    monkeypatch.setitem(registry._extractors, "CS", later)
+    assert journal.vectors.of(ids[0], kindred=True)["CS"].tolist() == rows[0].tolist()
     assert (journal.vectors.matrix("CS")[1].shape, journal.vectors.of(ids[0])) == ((0, 0), {})
     journal.vectors.store(ids[2], {"CS": rows[0]})
     assert journal.vectors.matrix("CS")[0].tolist() == [ids[2]]
