@@ -37,7 +37,7 @@ mkdir -p inbox "$home"
 echo 'folders = ["~/inbox"]' >"$home/settings.toml"
 
 gio launch /usr/share/applications/emberwatch.desktop >/dev/null
-eventually has_line '^http://127.*token=\w+$' opened
+eventually has_line '^http://127.*ticket=\w+$' opened
 curl -fsSL -o page "$(cat opened)"
 has_line Emberwatch page
 first=$(cat "$home/agent.pid")
