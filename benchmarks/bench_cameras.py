@@ -1,6 +1,7 @@
 """Cameras through the real `watch` and `scan`: time to alert, keeping up, and cost."""
 
 import io
+import os
 import statistics
 import subprocess
 import sys
@@ -8,11 +9,14 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from unittest import mock
 
 import cv2
 
 from benchmarks import staged
 from benchmarks.timing import DATA, Figure
+from emberwatch.sources.cameras.address import parse_address
+from emberwatch.sources.cameras.child_setup import STREAM_OPTIONS
 from tests.support.agent import RunningAgent
 from tests.support.cameras import HttpCamera, RtspCamera, ffmpeg, write_clip
 from tests.support.footage import grainy, hand_held, pasted
@@ -50,13 +54,11 @@ def _still_scene(scratch: Path) -> Iterator[Figure]:
     scene = staged.wide_scene(0)
     frames = [grainy(scene, index / RATE) for index in range(RATE)]
     clip = _looped(write_clip(scratch / "still.mp4", frames, RATE, ENCODING), 30)
-    with (
-        RtspCamera(clip, scratch) as camera,
-        RunningAgent(camera.url(), home=scratch / "still") as agent,
-    ):
-        agent.wait_for("health", state="ok", source=camera.name)
-        total = _cpu_percent(agent)
-    decoding = _bare_decoding_percent(clip)
+    with RtspCamera(clip, scratch) as camera:
+        with RunningAgent(camera.url(), home=scratch / "still") as agent:
+            agent.wait_for("health", state="ok", source=camera.name)
+            total = _cpu_percent(agent)
+        decoding = _bare_decoding_percent(camera)
     yield Figure("Still 1080p25 RTSP: decoding, as OpenCV alone", decoding, "% of a core")
     yield Figure(
         "Still 1080p25 RTSP: all the rest of the agent", total - decoding, "% of a core", 5
@@ -108,7 +110,7 @@ def _scanning(scratch: Path) -> Iterator[Figure]:
         started = time.perf_counter()
         subprocess.run([sys.executable, "-m", "emberwatch", "scan", clip], capture_output=True)
         yield Figure(f"scan {what}", time.perf_counter() - started, "s")
-        yield Figure("  OpenCV alone decodes it in", _bare_decoding_percent(clip) * 0.3, "s")
+        yield Figure("  OpenCV alone decodes it in", _bare_decoding_seconds(clip), "s")
 
 
 def _moving_then_burning(scratch: Path, onset: int) -> Path:
@@ -155,9 +157,20 @@ def _cpu_percent(agent: RunningAgent) -> float:
     return 100 * (_cpu_seconds(agent) - before) / MEASURED_SECONDS
 
 
-def _bare_decoding_percent(clip: Path) -> float:
+def _bare_decoding_percent(camera: RtspCamera) -> float:
+    """Receiving and decoding the same live stream, with no frame converted or looked at."""
+    url = parse_address(camera.url()).url_with_login
+    with mock.patch.dict(os.environ, OPENCV_FFMPEG_CAPTURE_OPTIONS=STREAM_OPTIONS):
+        video = cv2.VideoCapture(url, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+    assert all(video.grab() for _ in range(3 * RATE))
+    started = time.thread_time()
+    assert all(video.grab() for _ in range(MEASURED_SECONDS * RATE))
+    return 100 * (time.thread_time() - started) / MEASURED_SECONDS
+
+
+def _bare_decoding_seconds(clip: Path) -> float:
     video = cv2.VideoCapture(clip, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
-    started, frames = time.process_time(), 0
+    started = time.process_time()
     while video.grab():
-        frames += 1
-    return 100 * (time.process_time() - started) * video.get(cv2.CAP_PROP_FPS) / frames
+        pass
+    return time.process_time() - started
