@@ -105,12 +105,10 @@ class Augmenter:
         scene = _any(self.skylines, rng)
         width = rng.uniform(0.55, 1)
         left = rng.uniform(0, 1 - width)
-        part = cropped(scene, Box(left, 0, left + width, rng.uniform(0.7, 1)))
-        view = part.with_pixels(resized(part.pixels, VIEW_SIDE, VIEW_SIDE))
-        smoking = rng.random() < 0.65
-        if smoking:
-            view = skyline.with_distant_column(view, _any(self.smokes, rng), rng)
-        return skyline.with_clouds(view, rng) if not smoking and rng.random() < 0.5 else view
+        view = _view_of(scene, Box(left, 0, left + width, rng.uniform(0.7, 1)))
+        if rng.random() < 0.65:
+            return skyline.with_distant_column(view, _any(self.smokes, rng), rng)
+        return skyline.with_clouds(view, rng) if rng.random() < 0.5 else view
 
     def _mosaic(self, rng: Generator) -> Sample:
         across = round(log_uniform(rng, 1.6, 11))
@@ -131,8 +129,12 @@ class Augmenter:
     def _framed(sample: Sample, rng: Generator) -> Sample:
         # Close crops stand for tiles and for a camera's changed regions.
         area = log_uniform(rng, 0.06, 0.5) if rng.random() < 0.2 else rng.uniform(0.5, 1.15)
-        part = cropped(sample, random_box(rng, area, log_uniform(rng, 0.7, 1.4)))
-        return part.with_pixels(resized(part.pixels, VIEW_SIDE, VIEW_SIDE))
+        return _view_of(sample, random_box(rng, area, log_uniform(rng, 0.7, 1.4)))
+
+
+def _view_of(sample: Sample, crop: Box) -> Sample:
+    part = cropped(sample, crop)
+    return part.with_pixels(resized(part.pixels, VIEW_SIDE, VIEW_SIDE))
 
 
 def _any(samples: Sequence[Sample], rng: Generator) -> Sample:

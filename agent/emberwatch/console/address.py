@@ -43,8 +43,12 @@ class Address(msgspec.Struct, frozen=True):
         return page_url(self.host, self.port, self.token, path)
 
 
+def origin_of(host: str, port: int) -> str:
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+
+
 def page_url(host: str, port: int, token: str, path: str = "/") -> str:
-    return f"http://{f'[{host}]' if ':' in host else host}:{port}{path}?token={token}"
+    return f"{origin_of(host, port)}{path}?token={token}"
 
 
 def load_address(home: Path) -> Address | None:

@@ -5,7 +5,7 @@ from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
-from emberwatch.console.address import CSRF_HEADER, load_address
+from emberwatch.console.address import CSRF_HEADER, load_address, origin_of
 from emberwatch.errors import EmberwatchError
 from emberwatch.paths import user_home
 
@@ -31,4 +31,4 @@ def single_use_url(path: str = "/", home: Path | None = None) -> str:
         raise NoTicket("the console does not answer") from error
     if answer.status != HTTPStatus.OK:
         raise NoTicket("the console refused its own token: stop Emberwatch and start it again")
-    return f"{address.url(path).partition('?')[0]}?ticket={ticket}"
+    return f"{origin_of(address.host, address.port)}{path}?ticket={ticket}"
