@@ -35,7 +35,7 @@ def test_every_route_needs_the_token(station):
 
 
 def test_a_link_for_a_browser_holds_no_token_and_works_once(station):
-    link = single_use_url("/incidents", station.home)
+    link = single_use_url(station.console.address, "/incidents")
     assert station.console.address.token not in link
     assert ask("GET", link[:-1]).status == 403
     assert ask("POST", f"{station.origin}/tickets", headers=CHANGE).status == 403

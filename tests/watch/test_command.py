@@ -93,6 +93,22 @@ def test_with_no_source_it_opens_the_console_and_prints_for_people(desktop, inbo
     assert "\x1b" not in "".join(lines)
 
 
+@posix_only
+def test_the_console_opens_although_its_address_cannot_be_saved(desktop, home):
+    on_a_full_disk = (
+        "import emberwatch.console.server as server, emberwatch.cli as cli;"
+        "server.save_address = lambda *_: open('/dev/full', 'wb', 0).write(b'-');"
+        "cli.main()"
+    )
+    with subprocess.Popen([sys.executable, "-c", on_a_full_disk, "watch"]) as agent:
+        try:
+            [url] = eventually(desktop.opened, 30)
+            assert b"Emberwatch" in urllib.request.urlopen(url).read()
+        finally:
+            agent.terminate()
+    assert not (home / "console.json").exists()
+
+
 def test_broken_settings_end_the_command_with_the_key_named(emberwatch, home):
     (home / "settings.toml").write_text('sensitivity = "loud"')
     run = emberwatch("watch", "--json")

@@ -34,14 +34,22 @@ def watch(
     stopping = event_set_by_signals()
     from emberwatch.alerts.macos import wait_on_main_thread
     from emberwatch.console.server import Console
+    from emberwatch.console.tickets import single_use_url
     from emberwatch.watch.agent import Agent
     from emberwatch.watch.machine import share_one_heap
     from emberwatch.watch.presence import StopRequest
 
+    def link(path: str = "/") -> str:
+        # From the console itself: a full disk may have kept its address out of the file.
+        return single_use_url(console.address, path)
+
+    def incident_link(incident: str) -> str:
+        return link(f"/incidents/{incident}")
+
     share_one_heap()
     show = _despite_closed_output(_print_for_programs if json else _print_for_people)
     with (
-        Agent(sources or (), on_event=show, incident_url=_incident_url) as agent,
+        Agent(sources or (), on_event=show, incident_url=incident_link) as agent,
         ExitStack() as stack,
     ):
         request = StopRequest(agent.home)
@@ -50,7 +58,7 @@ def watch(
         url = console.start()
         agent.start(url)
         if browser and not json and not agent.snapshot().sources:
-            _open_in_browser()
+            _open_in_browser(link)
         # Windows runs a signal's handler only between waits.
         while not (wait_on_main_thread(stopping, 1) or request.is_made):
             pass
@@ -69,19 +77,11 @@ def event_set_by_signals() -> threading.Event:
     return stopping
 
 
-def _incident_url(incident: str) -> str:
-    from emberwatch.console.tickets import single_use_url
-
-    return single_use_url(f"/incidents/{incident}")
-
-
-def _open_in_browser() -> None:
+def _open_in_browser(link: Callable[[], str]) -> None:
     import webbrowser
 
-    from emberwatch.console.tickets import single_use_url
-
     # Some browsers do not return until they are closed.
-    threading.Thread(target=lambda: webbrowser.open(single_use_url()), daemon=True).start()
+    threading.Thread(target=lambda: webbrowser.open(link()), daemon=True).start()
 
 
 def _despite_closed_output(show: Callable[[Event], None]) -> Callable[[Event], None]:

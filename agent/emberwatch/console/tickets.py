@@ -3,11 +3,9 @@
 from contextlib import closing
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException
-from pathlib import Path
 
-from emberwatch.console.address import CSRF_HEADER, load_address, origin_of
+from emberwatch.console.address import CSRF_HEADER, Address, origin_of
 from emberwatch.errors import EmberwatchError
-from emberwatch.paths import user_home
 
 TICKETS_PATH = "/tickets"
 _PATIENCE_SECONDS = 10
@@ -17,11 +15,8 @@ class NoTicket(EmberwatchError):
     """The console is not running."""
 
 
-def single_use_url(path: str = "/", home: Path | None = None) -> str:
+def single_use_url(address: Address, path: str = "/") -> str:
     """A link without the token. The running console sends its first user on to `path`."""
-    address = load_address(home or user_home())
-    if address is None:
-        raise NoTicket("the console has never run")
     try:
         with closing(HTTPConnection(address.host, address.port, _PATIENCE_SECONDS)) as console:
             console.request("POST", f"/{address.token}{TICKETS_PATH}", headers={CSRF_HEADER: "1"})

@@ -8,8 +8,9 @@ import webbrowser
 from pathlib import Path
 
 from emberwatch.console.tickets import single_use_url
-from emberwatch.launcher.background import LaunchError, wait_for_console
+from emberwatch.launcher.background import START_SECONDS, LaunchError, wait_for_console
 from emberwatch.launcher.processes import start_detached
+from emberwatch.paths import user_home
 
 _CHROMIUMS = (
     "chromium",
@@ -32,7 +33,9 @@ _KIOSK_FLAGS = (
 
 
 def open_console() -> None:
-    if not webbrowser.open(single_use_url()):
+    if not (address := wait_for_console(user_home(), START_SECONDS)):
+        raise LaunchError("the agent has stopped: `emberwatch doctor` may say why")
+    if not webbrowser.open(single_use_url(address)):
         raise LaunchError("Emberwatch is running, but no web browser was found for its console")
 
 
@@ -40,8 +43,8 @@ def show_kiosk_when_ready(home: Path) -> None:
     """Returns at once. The page finds a restarted agent by itself, so it is opened only once."""
 
     def show() -> None:
-        if wait_for_console(home, math.inf):
-            _show_kiosk(single_use_url("/kiosk", home), home)
+        if address := wait_for_console(home, math.inf):
+            _show_kiosk(single_use_url(address, "/kiosk"), home)
 
     threading.Thread(target=show, name="kiosk", daemon=True).start()
 
