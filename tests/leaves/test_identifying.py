@@ -8,7 +8,7 @@ from PIL import Image
 from emberwatch.leaves.identifier import LeafIdentifier
 from emberwatch.leaves.methods import Method
 from emberwatch.leaves.places import Ranges
-from emberwatch.study.extra import StudyError
+from emberwatch.study.errors import StudyError
 from emberwatch.study.leaf_evaluation import evaluate_method, evaluate_model, split
 from emberwatch.study.leaf_training import Options, train
 from emberwatch.verdicts import Place

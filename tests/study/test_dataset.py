@@ -8,8 +8,8 @@ from PIL import Image, ImageEnhance, ImageOps
 
 from emberwatch.descriptors.extractor import DescriptorError
 from emberwatch.study.cache import FeatureCache
+from emberwatch.study.errors import StudyError
 from emberwatch.study.evaluation import evaluate
-from emberwatch.study.extra import StudyError
 from emberwatch.study.protocol import Protocol
 from emberwatch.study.scenes import group_scenes
 from tests.study.pictures import COOL, WARM, blotches, fill, warm_and_cool

@@ -52,7 +52,7 @@ def evaluate(
     as_json: JsonFlag = False,
 ) -> None:
     """Find out, by cross-validation, which descriptor suits your own labelled pictures."""
-    from emberwatch.study.extra import require_study_extra
+    from emberwatch.study.errors import require_study_extra
 
     require_study_extra()
     _check_report_path(report)

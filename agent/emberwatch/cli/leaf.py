@@ -55,7 +55,7 @@ def train(
     as_json: JsonFlag = False,
 ) -> None:
     """Train a model on your own photos, about ten or more of each species."""
-    from emberwatch.study.extra import require_study_extra
+    from emberwatch.study.errors import require_study_extra
 
     require_study_extra()
     _prepare_to_write(out)
@@ -127,7 +127,7 @@ def evaluate(
     as_json: JsonFlag = False,
 ) -> None:
     """Train on each species' first pictures, in name order, and test on the rest."""
-    from emberwatch.study.extra import require_study_extra
+    from emberwatch.study.errors import require_study_extra
 
     require_study_extra()
     if model and any((method, cost, gamma, search, train_percent)):

@@ -11,8 +11,9 @@ from sklearn.model_selection import StratifiedGroupKFold
 
 from emberwatch.descriptors.extractor import Extractor, Matrix
 from emberwatch.pictures.files import labelled_files
-from emberwatch.study.extra import Progress, StudyError
+from emberwatch.study.errors import StudyError
 from emberwatch.study.features import SKETCH, Reading, read_features, stacked
+from emberwatch.study.progress import Progress
 from emberwatch.study.protocol import Protocol
 from emberwatch.study.scenes import group_scenes, listed_scenes
 

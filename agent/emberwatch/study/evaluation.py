@@ -9,7 +9,7 @@ from emberwatch.descriptors.descriptor import Descriptor
 from emberwatch.descriptors.registry import PAPER_DISTANCES, PAPER_EXTRACTORS
 from emberwatch.study.crossvalidation import Result, cross_validate
 from emberwatch.study.dataset import Dataset, load_dataset
-from emberwatch.study.extra import Progress, silent
+from emberwatch.study.progress import Progress, silent
 from emberwatch.study.protocol import Protocol
 from emberwatch.study.threads import on_all_cores
 

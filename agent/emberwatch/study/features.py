@@ -17,7 +17,7 @@ from emberwatch.pictures.loading import read_file
 from emberwatch.pictures.picture import UnreadablePicture
 from emberwatch.pictures.worker import Caps, WorkerFailed
 from emberwatch.study.cache import FeatureCache
-from emberwatch.study.extra import Progress
+from emberwatch.study.progress import Progress
 
 # A 28 x 28 grey copy of the view, by which scenes are told apart. No extractor can have this name.
 SKETCH = "(sketch)"

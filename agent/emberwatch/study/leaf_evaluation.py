@@ -7,7 +7,7 @@ import numpy as np
 
 from emberwatch.leaves.model import LeafModel
 from emberwatch.leaves.svm import Array
-from emberwatch.study.extra import Progress, StudyError, silent
+from emberwatch.study.errors import StudyError
 from emberwatch.study.leaf_pictures import (
     FilesBySpecies,
     Specimen,
@@ -16,6 +16,7 @@ from emberwatch.study.leaf_pictures import (
     species_key,
 )
 from emberwatch.study.leaf_training import Options, train_on
+from emberwatch.study.progress import Progress, silent
 
 TRAIN_PERCENT = 70
 

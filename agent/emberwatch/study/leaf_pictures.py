@@ -14,7 +14,8 @@ from emberwatch.leaves.reading import RECIPES, Reading, read_leaf
 from emberwatch.pictures.files import labelled_files
 from emberwatch.pictures.loading import load_picture
 from emberwatch.pictures.picture import UnreadablePicture
-from emberwatch.study.extra import Progress, StudyError
+from emberwatch.study.errors import StudyError
+from emberwatch.study.progress import Progress
 from emberwatch.study.threads import on_all_cores
 from emberwatch.verdicts import Place
 

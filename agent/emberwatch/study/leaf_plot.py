@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from emberwatch.leaves.svm import Array
 from emberwatch.study.charts import OTHER, POSITIVE
-from emberwatch.study.extra import StudyError
+from emberwatch.study.errors import StudyError
 from emberwatch.study.leaf_evaluation import LeafEvaluation
 
 _LONGEST_NAME = 32

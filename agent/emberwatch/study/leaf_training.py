@@ -13,7 +13,7 @@ from emberwatch.leaves.model import LeafModel
 from emberwatch.leaves.places import Ranges
 from emberwatch.leaves.reading import RECIPES
 from emberwatch.study import leaf_fitting as fitting
-from emberwatch.study.extra import Progress, StudyError, silent
+from emberwatch.study.errors import StudyError
 from emberwatch.study.leaf_pictures import (
     Collection,
     FilesBySpecies,
@@ -21,6 +21,7 @@ from emberwatch.study.leaf_pictures import (
     read_collection,
     species_files,
 )
+from emberwatch.study.progress import Progress, silent
 
 # The SVM has a machine for each pair of species.
 MAX_SPECIES = 500

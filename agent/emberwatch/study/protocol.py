@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import isqrt
 from pathlib import Path
 
-from emberwatch.study.extra import StudyError
+from emberwatch.study.errors import StudyError
 
 USUAL_K = 11
 

@@ -17,9 +17,10 @@ from emberwatch.descriptors.descriptor import Descriptor
 from emberwatch.descriptors.registry import get_distance, get_extractor
 from emberwatch.study import charts
 from emberwatch.study.crossvalidation import RECALL_LEVELS, Result
+from emberwatch.study.errors import StudyError
 from emberwatch.study.evaluation import Evaluation
-from emberwatch.study.extra import Progress, StudyError, silent
 from emberwatch.study.metrics import Tally
+from emberwatch.study.progress import Progress, silent
 from emberwatch.study.rivals import RIVALS, rival_f_measures
 from emberwatch.study.timing import VECTOR_LENGTH, comparison_ns, extraction_ms
 from emberwatch.writing import replacing

@@ -10,8 +10,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
 from emberwatch.study.evaluation import Evaluation
-from emberwatch.study.extra import Progress
 from emberwatch.study.metrics import Tally
+from emberwatch.study.progress import Progress
 from emberwatch.study.threads import on_all_cores
 
 # From a seed to a classifier. The tree splits and stops as C4.5 (the paper's J48) does.

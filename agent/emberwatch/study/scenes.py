@@ -10,7 +10,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from emberwatch.descriptors.extractor import Matrix
-from emberwatch.study.extra import StudyError
+from emberwatch.study.errors import StudyError
 
 # The cosine between two sketches' edges. Unrelated photos lie near 0, and copies near 1.
 ALIKE = 0.55

@@ -7,7 +7,7 @@ from typing import TypeVar
 from threadpoolctl import threadpool_limits
 
 from emberwatch.pictures.crew import usable_cores
-from emberwatch.study.extra import Progress
+from emberwatch.study.progress import Progress
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
