@@ -42,9 +42,8 @@ def _blended_in(patch: Sample, scene: Sample, where: Box) -> Sample:
 
 def with_cut_out(scene: Sample, donor: Sample, rng: Generator) -> Sample:
     """The donor's largest flame or plume, or any part of a plain donor, set small in the scene."""
-    boxes = donor.boxes(donor.label)
-    if boxes:
-        crop = max(boxes, key=lambda box: box.area).widened(rng.uniform(0.05, 0.4))
+    if box := donor.largest_box(donor.label):
+        crop = box.widened(rng.uniform(0.05, 0.4))
     else:
         crop = random_box(rng, rng.uniform(0.8, 1) if donor.regions else rng.uniform(0.03, 0.6))
     patch = cropped(donor, crop)

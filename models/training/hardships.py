@@ -24,7 +24,7 @@ def shrunk_into(scene: Sample, donor: Sample, share: float, rng: Generator) -> S
 
     A donor with no box gives a random part, so that plain pictures carry the same seam.
     """
-    box = max(donor.boxes(donor.label) or [random_box(rng, 0.1)], key=lambda box: box.area)
+    box = donor.largest_box(donor.label) or random_box(rng, 0.1)
     crop = box.widened(0.15)
     patch = cropped(donor, crop)
     shapes = [pixels.shape[1] / pixels.shape[0] for pixels in (patch.pixels, scene.pixels)]

@@ -46,6 +46,9 @@ class Sample:
     def boxes(self, kind: str) -> list[Box]:
         return [r.box for r in self.regions if r.kind == kind and r.known is Known.BOXED]
 
+    def largest_box(self, kind: str) -> Box | None:
+        return max(self.boxes(kind), key=lambda box: box.area, default=None)
+
 
 def read_table(path: Path) -> list[dict[str, str]]:
     with path.open(encoding="utf-8-sig", newline="") as file:

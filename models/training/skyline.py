@@ -50,8 +50,8 @@ def with_distant_column(scene: Sample, donor: Sample, rng: Generator) -> Sample:
     half = min(seen * rng.uniform(0.35, 1), x, 1 - x)
     where = Box(x - half, ground - seen, x + half, min(ground + hidden * seen, 1))
     light, alpha = billows.column(rng)
-    if (boxes := donor.boxes("smoke")) and rng.random() < 0.4:
-        light = 0.6 * light + 0.2 + _texture(donor, max(boxes, key=lambda box: box.area))
+    if (box := donor.largest_box("smoke")) and rng.random() < 0.4:
+        light = 0.6 * light + 0.2 + _texture(donor, box)
     pixels = _coloured(light, window(scene.pixels, where), rng, sooty=rng.random() < 0.4)
     visible = Box(0.2, 0.15, 0.8, seen / (where.y1 - where.y0))
     patch = Sample(pixels, "smoke", "drawn", (Region("smoke", visible),))
