@@ -23,7 +23,7 @@ from emberwatch.pictures.picture import VIEW_SIDE
 from emberwatch.verdicts import Sensitivity
 
 # The share of held-out clear pictures on which each level may alarm.
-FALSE_ALARMS = {Sensitivity.LOW: 0.004, Sensitivity.NORMAL: 0.016, Sensitivity.HIGH: 0.05}
+FALSE_ALARMS = {Sensitivity.LOW: 0.004, Sensitivity.NORMAL: 0.014, Sensitivity.HIGH: 0.05}
 
 
 def fit(margins: NDArray[np.float64], alarms: NDArray[np.bool_]) -> Calibration:

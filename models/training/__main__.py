@@ -1,10 +1,11 @@
-"""Train the network, export it, rebuild and calibrate the case base, and rewrite the figures."""
+"""Train and compress the network, rebuild and calibrate the case base, and rewrite the figures."""
 
 import argparse
 import subprocess
 import sys
 
 from emberwatch.paths import shipped_file
+from models.training.compress import TRAINED, VIEWS, compress
 from models.training.samples import load_split
 from models.training.train import add_training_options, train
 
@@ -13,7 +14,10 @@ add_training_options(parser)
 
 if __name__ == "__main__":
     options = parser.parse_args()
-    train(load_split(options.data, "train"), options, shipped_file("fire.onnx"))
+    samples = load_split(options.data, "train")
+    train(samples, options, TRAINED)
+    views = min(options.views, VIEWS)
+    compress(TRAINED, samples, shipped_file("fire.onnx"), views, options.student_backbone)
     # Each in a process of its own, which reads the files that the one before has written.
     for module, folder in (("build_cases", "train"), ("calibrate", "val"), ("figures", "")):
         subprocess.run(

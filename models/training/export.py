@@ -1,4 +1,4 @@
-"""Writes the student as the ONNX file that ships."""
+"""Writes the student as ONNX, in floats."""
 
 import copy
 from pathlib import Path

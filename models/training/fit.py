@@ -43,6 +43,9 @@ class Views(Dataset):
         sample = self.augmenter.draw(np.random.default_rng([self.seed, index]))
         return sample.pixels, *targets(sample)
 
+    def stacked(self) -> Tensor:
+        return torch.tensor(np.stack([self[index][0] for index in range(self.count)]))
+
     def batches(self, size: int) -> DataLoader:
         cv2.setNumThreads(0)
         return DataLoader(self, size, num_workers=self.workers, pin_memory=DEVICE == "cuda")
@@ -63,7 +66,14 @@ def _label_loss(reading: Reading, picture: Tensor, cells: Tensor) -> Tensor:
     return pooled + 2 * _cross_entropy(reading.cells, cells, positive_weight=2)
 
 
-def _steps(
+def softened_difference(cells: Tensor, wanted: Tensor) -> Tensor:
+    """Between two networks' logits, for whole pictures and cell by cell."""
+    heat = 2.0
+    pairs = (picture_logits(cells), picture_logits(wanted)), (cells, wanted.float())
+    return heat**2 * sum(_cross_entropy(a / heat, (b / heat).sigmoid()) for a, b in pairs)
+
+
+def steps(
     groups: list[dict[str, Any]], batches: DataLoader, loss_of: Loss, seconds: float = math.inf
 ) -> Iterator[None]:
     """One cycle of AdamW, yielding after each step. It is hurried to end within `seconds`."""
@@ -98,11 +108,11 @@ def _rate_by_depth(name: str) -> float:
     return 6e-5 * 0.8 ** (12 - depth)
 
 
-def _grouped(named: Iterable[tuple[str, Tensor]], rate_of: Callable[[str], float]) -> list[dict]:
-    by_rate: dict[float, list[Tensor]] = {}
+def by_rate(named: Iterable[tuple[str, Tensor]], rate_of: Callable[[str], float]) -> list[dict]:
+    groups: dict[float, list[Tensor]] = {}
     for name, parameter in named:
-        by_rate.setdefault(rate_of(name), []).append(parameter)
-    return [{"params": parameters, "lr": rate} for rate, parameters in by_rate.items()]
+        groups.setdefault(rate_of(name), []).append(parameter)
+    return [{"params": parameters, "lr": rate} for rate, parameters in groups.items()]
 
 
 def fit_teacher(teacher: Teacher, batches: DataLoader) -> Teacher:
@@ -111,7 +121,7 @@ def fit_teacher(teacher: Teacher, batches: DataLoader) -> Teacher:
     def loss_of(pixels: Tensor, picture: Tensor, cells: Tensor) -> Tensor:
         return _label_loss(teacher(pixels), picture, cells)
 
-    for _ in _steps(_grouped(teacher.named_parameters(), _rate_by_depth), batches, loss_of):
+    for _ in steps(by_rate(teacher.named_parameters(), _rate_by_depth), batches, loss_of):
         pass
     return teacher.eval()
 
@@ -125,16 +135,13 @@ class Imitation(nn.Module):
         self.from_deep = nn.Conv2d(student.deep_width, TEACHER_WIDTH, 1)
 
     def forward(self, student: Reading, teacher: Reading) -> Tensor:
-        heat = 2.0
-        soft_picture = (picture_logits(teacher.cells) / heat).sigmoid()
-        picture = _cross_entropy(picture_logits(student.cells) / heat, soft_picture)
-        cells = _cross_entropy(student.cells / heat, (teacher.cells.float() / heat).sigmoid())
+        verdicts = softened_difference(student.cells, teacher.cells)
         seen = teacher.features - teacher.features.mean((0, 2, 3), keepdim=True)
         fine = functional.cosine_similarity(self.from_features(student.features), seen)
         coarse = functional.cosine_similarity(
             self.from_deep(student.deep), functional.avg_pool2d(seen, 2)
         )
-        return heat**2 * (picture + cells) + 1 - fine.mean() + 3 * (1 - coarse.mean())
+        return verdicts + 1 - fine.mean() + 3 * (1 - coarse.mean())
 
 
 def fit_student(
@@ -165,8 +172,8 @@ def fit_student(
         rate = 1.2e-3 if name.startswith(("student.early", "student.late")) else 3e-3
         return rate * (0.5 if gently else 1) * (batches.batch_size / 192) ** 0.5
 
-    groups = _grouped(parts.named_parameters(), rate_of)
-    for step, _ in enumerate(_steps(groups, batches, loss_of, seconds)):
+    groups = by_rate(parts.named_parameters(), rate_of)
+    for step, _ in enumerate(steps(groups, batches, loss_of, seconds)):
         if step % 4 == 0:
             average.update_parameters(student)
     student.eval()

@@ -1,4 +1,4 @@
-"""The small network that ships, and the large one that teaches it."""
+"""The small network that is compressed and shipped, and the large one that teaches it."""
 
 from typing import NamedTuple
 

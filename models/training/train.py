@@ -54,7 +54,7 @@ def train(
     student = Student(options.student_backbone)
     views = Views(augmenter, options.views, 2 * options.seed + 1, options.workers)
     if options.resume:
-        resume(student, options.resume, torch.stack([torch.tensor(views[i][0]) for i in range(64)]))
+        resume(student, options.resume, Views(augmenter, 64, views.seed, workers=0).stacked())
     batches, seconds = views.batches(options.batch), 60 * options.minutes
     averaged = fit_student(student, batches, teacher, seconds, gently=bool(options.resume))
     export(averaged, out)

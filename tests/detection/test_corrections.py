@@ -59,7 +59,7 @@ def test_a_small_new_fire_in_a_corrected_scene_alarms(corrected, add, where):
 
 def test_something_harmless_in_a_corrected_scene_does_not_undo_it(corrected):
     parked = SCENE.copy()
-    ImageDraw.Draw(parked).rectangle((480, 380, 560, 420), (30, 60, 150))
+    ImageDraw.Draw(parked).rectangle((300, 380, 380, 420), (200, 200, 205))
     assert corrected.judge_image(parked).verdict is Verdict.CLEAR
 
 

@@ -4,6 +4,7 @@ from io import BytesIO
 from types import SimpleNamespace
 
 import numpy as np
+import onnx
 import pytest
 from PIL import Image
 
@@ -128,7 +129,7 @@ def test_a_foregone_score_is_beyond_every_sensitivity(detector):
 
     def outcome(fire, smoke):
         logits = np.array([fire, smoke], np.float32)[:, None, None]
-        return voters.foregone(SimpleNamespace(maps=Maps(logits, logits)))
+        return voters.foregone(SimpleNamespace(odds=Maps(logits, logits).odds))
 
     assert outcome(SURELY_NOT - 0.01, -20).score < detector.threshold("high")
     fire, smoke = outcome(SURELY + 0.01, -20), outcome(SURELY_NOT - 0.01, SURELY + 0.01)
@@ -146,6 +147,14 @@ def test_a_damaged_network_is_a_loud_error(tmp_path):
     (tmp_path / "fire.onnx").write_bytes(shipped_file("fire.onnx").read_bytes()[:100_000])
     with pytest.raises(EmberwatchError, match="cannot load the model"):
         open_network(tmp_path / "fire.onnx")
+
+
+def test_integer_sums_cannot_overflow_on_processors_without_vnni():
+    """Those add two products of a byte and a weight in 16 bits, and saturate in silence."""
+    graph = onnx.load(shipped_file("fire.onnx")).graph
+    constants = {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
+    weights = [constants[node.input[3]] for node in graph.node if node.op_type == "QLinearConv"]
+    assert 2 * 255 * max(np.abs(each.astype(int)).max() for each in weights) < 2**15
 
 
 def test_the_shipped_files_are_small_and_hold_only_training_pictures():

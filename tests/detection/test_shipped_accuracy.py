@@ -3,9 +3,13 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from emberwatch import Detector, Sensitivity
+from emberwatch.cases.views import read_view
+from emberwatch.descriptors.embedding import EXTRACTOR, Maps
+from emberwatch.descriptors.onnx_network import open_network
 from emberwatch.detection.voting import BalancedVoters
 from models.figures import accuracy
 from models.figures.rates import wilson_interval
@@ -41,6 +45,17 @@ def test_skipping_a_foregone_vote_changes_no_alarm_on_val(data, monkeypatch):
     voted = [detector.judge_image(judgement.image) for judgement in skipped]
     for threshold in map(detector.threshold, Sensitivity):
         assert [j.score >= threshold for j in voted] == [j.score >= threshold for j in skipped]
+
+
+def test_compression_keeps_the_vectors_near_those_that_journals_hold(data):
+    files = sorted((data / "fire" / "val").glob("*/*"))[::5]
+    views = [read_view(file) for file in files]
+    trained = open_network(CARD.with_name("fire-trained.onnx"))
+    outputs = (trained.run(None, {"pixels": view[None]}) for view in views)
+    stored = np.float32([Maps(cells[0], features[0]).vector() for cells, features in outputs])
+    fresh = np.float32([EXTRACTOR.of_view(view) for view in views])
+    distances = np.linalg.norm(fresh[:, None] - stored, axis=2)
+    assert np.median(distances.diagonal()) < 0.15 * np.median(distances)
 
 
 def test_wilson_interval_matches_known_values():

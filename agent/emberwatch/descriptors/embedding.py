@@ -95,7 +95,7 @@ EXTRACTOR = Extractor(
     version=_version(),
     extract=lambda pixels: _of_view(np.asarray(view_of(Image.fromarray(pixels)))),
     of_view=_of_view,
-    typical={"CB": 24.2, "EU": 11.2, "CH": 10.1, "CA": 41.1, "KU": 77.3, "JF": 153},
-    # The network of 0.1.0, which today's was trained on from.
-    kindred=("1-d40ab9f3",),
+    typical={"CB": 23.8, "EU": 11.0, "CH": 9.87, "CA": 41.1, "KU": 75.9, "JF": 151},
+    # The network of 0.1.0, and the one trained on from it, which today's imitates.
+    kindred=("1-d40ab9f3", "1-1a3bcabf"),
 )

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from emberwatch.descriptors import embedding
 from emberwatch.descriptors.extractor import Extractor, Pixels, Vector
@@ -14,7 +14,7 @@ from emberwatch.verdicts import Box
 
 # Between these log-odds the network is unsure, and is shown the image again, larger.
 SURELY_NOT, SURELY = -2.0, 3.0
-_CLOSER_SIDE = 320
+_CLOSER_SIDE = 352
 
 
 class Look:
@@ -38,8 +38,16 @@ class Look:
         if not SURELY_NOT < self.maps.odds.either < SURELY:
             return None
         # Mirrored, which makes it more of a second opinion.
-        maps = embedding.maps_of(np.asarray(view_of(self.image, _CLOSER_SIDE))[:, ::-1])
+        maps = embedding.maps_of(np.asarray(ImageOps.mirror(view_of(self.image, _CLOSER_SIDE))))
         return embedding.Maps(maps.logits[..., ::-1], maps.features[..., ::-1])
+
+    @property
+    def odds(self) -> embedding.Odds:
+        """The view's, with the closer look averaged in if there is one."""
+        if not self.closer_maps:
+            return self.maps.odds
+        pairs = zip(self.maps.odds, self.closer_maps.odds, strict=True)
+        return embedding.Odds(*((first + second) / 2 for first, second in pairs))
 
     def query(self, extractors: Iterable[Extractor]) -> dict[str, Vector]:
         """The vectors to vote on: the view's, with the closer look averaged in if there is one."""

@@ -136,7 +136,7 @@ class BalancedVoters:
 
     def foregone(self, look: Look) -> Vote | None:
         """The shipped cases side with a network that is sure. The user's may know better."""
-        fire, smoke, either = look.maps.odds
+        fire, smoke, either = look.odds
         if self._own:
             return None
         # Scores are counted on from the outermost threshold, so that every sensitivity agrees.
