@@ -72,13 +72,6 @@ def blurred(pixels: Pixels, rng: Generator) -> Pixels:
     return resized(resized(pixels, int(width * scale), int(height * scale)), width, height)
 
 
-def jagged(pixels: Pixels, rng: Generator) -> Pixels:
-    """Rows and columns repeated or dropped, as by a scaler that does not blend."""
-    height, width = pixels.shape[:2]
-    other = resized(pixels, *(int(side * rng.uniform(0.65, 1.5)) for side in (width, height)))
-    return cv2.resize(other, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
-
-
 def sharpened(pixels: Pixels, rng: Generator) -> Pixels:
     amount = rng.uniform(0.3, 1.2)
     return cv2.addWeighted(pixels, 1 + amount, cv2.blur(pixels, (3, 3)), -amount, 0)

@@ -1,6 +1,5 @@
 """Writes a network as ONNX in 8-bit integers, rounded just as it was in training."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,9 +8,7 @@ import onnx
 from numpy.typing import ArrayLike
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 from torch import Tensor, nn
-from torch.nn import functional
 
-from models.training.fronts import PIXEL_STEP, PIXEL_ZERO, ExactFront, QuickFront
 from models.training.integer_layers import KNEE, Activation, Block, Gate, Layer, Rounding
 from models.training.integer_network import IntegerNetwork
 
@@ -29,8 +26,7 @@ class _Bytes(NamedTuple):
 
 def export_integers(network: IntegerNetwork, path: Path) -> None:
     graph = _Graph()
-    front = graph.quick_front if isinstance(network.front, QuickFront) else graph.exact_front
-    early = graph.through(network.early, front(network.front))
+    early = graph.through(network.early, graph.front(network))
     context = graph.doubled(graph.through(network.from_late, graph.through(network.late, early)))
     joined = graph.combined(
         "Add", graph.through(network.from_early, early), context, network.joined
@@ -78,26 +74,15 @@ class _Graph:
             x = self.through(each, x)
         return x
 
-    def exact_front(self, front: ExactFront) -> _Bytes:
+    def front(self, network: IntegerNetwork) -> _Bytes:
         planes = self.add("Transpose", "pixels", perm=(0, 3, 1, 2))
         planes = self.add("Cast", planes, to=TensorProto.FLOAT)
-        planes = self.add("Sub", planes, self.constant(_array(front.mean), np.float32))
-        stem = self.add("HardSwish", self.float_conv(front.stem, planes))
-        spread = self.add("Relu", self.float_conv(front.spread, stem))
-        total = self.add("Add", self.float_conv(front.mix, spread), stem)
-        name = self.add("QuantizeLinear", total, *self.meaning(front.entry))
-        return self.through(front.last, _Bytes(name, front.entry.step, front.entry.zero))
-
-    def quick_front(self, front: QuickFront) -> _Bytes:
-        """Four pixels of a row pass for one of twelve channels, which onnxruntime reads faster."""
-        first = front.parts[0]
-        fours = self.add("Reshape", "pixels", self.constant((0, 0, -1, 12), np.int64))
-        x = _Bytes(self.add("Transpose", fours, perm=(0, 3, 1, 2)), PIXEL_STEP, PIXEL_ZERO)
-        # The kernel's five columns are the last two of one four, and the first three of the next.
-        weight = functional.pad(first.integers()[0], (2, 1)).unflatten(3, (2, 4))
-        weight = weight.permute(0, 4, 1, 2, 3).flatten(1, 2)
-        x = self._conv(first, weight, x, strides=(4, 1), pads=(2, 1, 2, 0))
-        return self.through(front.parts[1:], x)
+        planes = self.add("Sub", planes, self.constant(_array(network.mean), np.float32))
+        stem = self.add("HardSwish", self.float_conv(network.stem, planes))
+        spread = self.add("Relu", self.float_conv(network.spread, stem))
+        total = self.add("Add", self.float_conv(network.mix, spread), stem)
+        name = self.add("QuantizeLinear", total, *self.meaning(network.entry))
+        return _Bytes(name, network.entry.step, network.entry.zero)
 
     def combined(self, operator: str, a: _Bytes, b: _Bytes, out: Rounding) -> _Bytes:
         return self._rounded(out, f"QLinear{operator}", *self.inputs(a), *self.inputs(b))
@@ -125,25 +110,21 @@ class _Graph:
         return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
     def _layer(self, layer: Layer, x: _Bytes) -> _Bytes:
-        weight, _ = layer.integers()
-        pads = [weight.shape[-1] // 2] * 4
-        return self._conv(layer, weight, x, strides=[layer.stride] * 2, pads=pads)
-
-    def _conv(self, layer: Layer, weight: Tensor, x: _Bytes, **shape: Sequence[int]) -> _Bytes:
         """A ReLU needs no node: where byte 0 stands for 0, nothing lower can be stored."""
-        steps, bias = _array(layer.integers()[1]), _array(layer.bias)
+        weight, steps, bias = map(_array, (*layer.integers(), layer.bias))
         # A dead filter's step is so fine that its bias would not fit in 32 bits.
         steps = np.maximum(steps.ravel(), np.abs(bias) / x.step / 2**24)
         name = self.add(
             "QLinearConv",
             *self.inputs(x),
-            self.constant(_array(weight), np.int8),
+            self.constant(weight, np.int8),
             self.constant(steps, np.float32),
             self.constant(np.zeros(len(steps)), np.int8),
             *self.meaning(layer.sums),
             self.constant(np.round(bias / (steps * x.step)), np.int32),
+            strides=[layer.stride] * 2,
+            pads=[weight.shape[-1] // 2] * 4,
             group=layer.groups,
-            **shape,
         )
         sums = _Bytes(name, layer.sums.step, layer.sums.zero)
         if layer.activation is not Activation.HARD_SWISH:

@@ -58,15 +58,7 @@ class Layer(nn.Module):
         floors = {Activation.RELU: 0, Activation.HARD_SWISH: -KNEE}
         self.sums = Rounding(floors.get(activation))
         self.out = Rounding() if activation is Activation.HARD_SWISH else self.sums
-        # The share of hard-swish that is still blended into a ReLU.
-        self.swish = 0.0
         self.assign(weight, bias)
-
-    def straighten(self, swish: float) -> None:
-        """Turns hard-swish, which costs two more passes, into ReLU as `swish` falls to 0."""
-        if self.activation is Activation.HARD_SWISH or self.swish:
-            self.activation, self.swish = Activation.RELU, swish
-            self.sums = self.out = Rounding(floor=0)
 
     def assign(self, weight: Tensor, bias: Tensor) -> None:
         self.register_buffer("scales", weight.square().mean((1, 2, 3), True).sqrt() + 1e-8)
@@ -86,8 +78,6 @@ class Layer(nn.Module):
             weight = weight + (torch.mul(*self.integers()) - weight).detach()
         padding = weight.shape[-1] // 2
         sums = functional.conv2d(values, weight, self.bias, self.stride, padding, 1, self.groups)
-        if self.swish:
-            return sums.relu().lerp(functional.hardswish(sums), self.swish)
         values = self.sums(sums)
         return values if self.out is self.sums else self.out(functional.hardswish(values))
 
