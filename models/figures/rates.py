@@ -6,8 +6,9 @@ from math import sqrt
 
 from PIL import Image
 
+from emberwatch.descriptors.extractor import Pixels
 from emberwatch.verdicts import Judgement
-from models.training.samples import Pixels, Sample
+from models.training.samples import Sample
 
 Judged = Sequence[tuple[Sample, Judgement]]
 LABELS = ("fire", "smoke", "none")

@@ -8,12 +8,13 @@ import numpy as np
 from PIL import Image
 
 from emberwatch.cases.user import UserCases
+from emberwatch.descriptors.extractor import Pixels
 from emberwatch.detection.detector import Detector
 from emberwatch.verdicts import Sensitivity
 from models.figures.rates import Judged, jpeg_of, rate, table
 from models.training.geometry import resized
 from models.training.hardships import shrunk_into
-from models.training.samples import Pixels, Sample
+from models.training.samples import Sample
 
 CORRECTIONS = 50
 

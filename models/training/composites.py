@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from emberwatch.descriptors.extractor import Pixels
 from emberwatch.verdicts import Box
 from models.training import drawn
 from models.training.geometry import (
@@ -17,7 +18,7 @@ from models.training.geometry import (
     resized,
     window,
 )
-from models.training.samples import Pixels, Region, Sample
+from models.training.samples import Region, Sample
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from emberwatch.descriptors.extractor import Pixels
 from models.training.geometry import random_box, resized, window
-from models.training.samples import Pixels
 
 LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None]
 LETTERS = list(string.ascii_letters + string.digits * 4 + "   ::--")
@@ -70,6 +70,13 @@ def blurred(pixels: Pixels, rng: Generator) -> Pixels:
     height, width = pixels.shape[:2]
     scale = rng.uniform(0.35, 0.85)
     return resized(resized(pixels, int(width * scale), int(height * scale)), width, height)
+
+
+def jagged(pixels: Pixels, rng: Generator) -> Pixels:
+    """Rows and columns repeated or dropped, as by a scaler that does not blend."""
+    height, width = pixels.shape[:2]
+    other = resized(pixels, *(int(side * rng.uniform(0.65, 1.5)) for side in (width, height)))
+    return cv2.resize(other, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 def sharpened(pixels: Pixels, rng: Generator) -> Pixels:

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from emberwatch.descriptors.extractor import Pixels
 from models.training.geometry import Alpha, feathered
-from models.training.samples import Pixels
 
 SIDE = 96
 ROWS, COLUMNS = np.mgrid[0 : 1 : SIDE * 1j, 0 : 1 : SIDE * 1j].astype(np.float32)

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from emberwatch.descriptors.extractor import Pixels
 from emberwatch.verdicts import Box
-from models.training.samples import Known, Pixels, Region, Sample
+from models.training.samples import Known, Region, Sample
 
 Alpha = NDArray[np.float32]
 

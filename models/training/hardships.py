@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
+from emberwatch.descriptors.extractor import Pixels
 from models.training import damage, skyline
 from models.training.geometry import cropped, pasted, random_box, resized
-from models.training.samples import Pixels, Sample
+from models.training.samples import Sample
 
 EFFECTS: dict[str, Callable[[Pixels, Generator], Pixels]] = {
     "unchanged": lambda pixels, rng: pixels,

@@ -8,12 +8,11 @@ from enum import Enum, auto
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
+from emberwatch.descriptors.extractor import Pixels
 from emberwatch.verdicts import WHOLE, Box
 
-Pixels = NDArray[np.uint8]
 KINDS = ("fire", "smoke")
 
 

@@ -6,12 +6,13 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from emberwatch.descriptors.extractor import Pixels
 from emberwatch.verdicts import Box
 from models.training import billows
 from models.training.composites import log_uniform
 from models.training.drawn import SIDE
 from models.training.geometry import Alpha, pasted, resized, window
-from models.training.samples import Pixels, Region, Sample
+from models.training.samples import Region, Sample
 
 LANDSCAPES = {"amos", "drone", "forest", "highway", "scenes", "weather"}
 # The sources in which what looks like sky is sky.

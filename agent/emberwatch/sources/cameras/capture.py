@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, TypeVar
 
 from PIL import Image
 
+from emberwatch.descriptors.extractor import Pixels
 from emberwatch.pictures.worker import Caps, Worker, WorkerFailed, WorkerUnavailable
 from emberwatch.sources.cameras import child_setup
 from emberwatch.sources.cameras.address import Address
-from emberwatch.sources.cameras.frames import Frame, Pixels, WorkerLost
+from emberwatch.sources.cameras.frames import Frame, WorkerLost
 from emberwatch.sources.source import State
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from emberwatch.sources.cameras.frames import Pixels
+from emberwatch.descriptors.extractor import Pixels
 from emberwatch.sources.cameras.regions import square_at
 from emberwatch.verdicts import Box
 

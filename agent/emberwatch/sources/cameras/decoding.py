@@ -9,9 +9,10 @@ from typing import NamedTuple, cast
 
 import cv2
 
+from emberwatch.descriptors.extractor import Pixels
 from emberwatch.sources.cameras import ffmpeg_log
 from emberwatch.sources.cameras.address import Address
-from emberwatch.sources.cameras.frames import SAMPLE_SECONDS, CaptureError, Pixels
+from emberwatch.sources.cameras.frames import SAMPLE_SECONDS, CaptureError
 from emberwatch.sources.source import State
 
 TIMEOUT_SECONDS = 10

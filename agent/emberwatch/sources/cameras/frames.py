@@ -3,14 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
 from PIL.Image import Image
 
+from emberwatch.descriptors.extractor import Pixels
 from emberwatch.errors import EmberwatchError
 from emberwatch.sources.source import State
-
-Pixels = NDArray[np.uint8]
 
 # Flames change shape many times a second, so four samples a second all differ.
 SAMPLE_SECONDS = 0.25

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from emberwatch.descriptors.extractor import Pixels
 from emberwatch.sources.cameras.changes import repeats
-from emberwatch.sources.cameras.frames import Frame, Pixels
+from emberwatch.sources.cameras.frames import Frame
 from emberwatch.sources.source import Health, State
 
 BLANK_SECONDS = 10.0

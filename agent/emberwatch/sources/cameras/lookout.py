@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from PIL.Image import Image
 
+from emberwatch.descriptors.extractor import Pixels
 from emberwatch.sources.cameras.changes import ChangeMap, repeats
 from emberwatch.sources.cameras.flicker import Grey, Motion, RecentFrames
-from emberwatch.sources.cameras.frames import Frame, Pixels
+from emberwatch.sources.cameras.frames import Frame
 from emberwatch.sources.cameras.looks import Looks, crop_around
 from emberwatch.sources.cameras.regions import overlap
 from emberwatch.sources.cameras.suspects import ENOUGH_EVIDENCE, Finding, Suspect

@@ -9,6 +9,7 @@ from typing import cast
 
 import cv2
 
+from emberwatch.descriptors.extractor import Pixels
 from emberwatch.pictures.picture import size_within
 from emberwatch.sources.cameras import decoding
 from emberwatch.sources.cameras.address import Address, Kind
@@ -17,7 +18,6 @@ from emberwatch.sources.cameras.frames import (
     FRAME_SIDE,
     PREVIEW_SIDE,
     CaptureError,
-    Pixels,
     VideoEnded,
     WorkerLost,
 )

@@ -13,11 +13,12 @@ from urllib.parse import urljoin
 
 import numpy as np
 
+from emberwatch.descriptors.extractor import Pixels
 from emberwatch.pictures.loading import load_picture
 from emberwatch.pictures.picture import UnreadablePicture
 from emberwatch.sources.cameras.address import Address
 from emberwatch.sources.cameras.decoding import TIMEOUT_SECONDS, Sampler, Shot, download_shots
-from emberwatch.sources.cameras.frames import CaptureError, Pixels
+from emberwatch.sources.cameras.frames import CaptureError
 from emberwatch.sources.source import State
 
 SNAPSHOT_SECONDS = 0.5
