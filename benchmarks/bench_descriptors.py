@@ -10,13 +10,13 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.timing import Figure, median_ms
-from emberwatch.cases.views import view_pixels
 from emberwatch.descriptors.registry import (
     PAPER_DISTANCES,
     PAPER_EXTRACTORS,
     get_distance,
     get_extractor,
 )
+from emberwatch.pictures.view import view_of
 
 PHOTO = Path(__file__).parents[1] / "tests" / "descriptors" / "golden" / "coffee_367x359.png"
 SIZES = ((256, 256), (640, 480), (4000, 3000))
@@ -60,7 +60,7 @@ def _full_size(photo: Image.Image) -> Iterator[Figure]:
 
 
 def _views(photo: Image.Image) -> Iterator[Figure]:
-    view = view_pixels(photo)
+    view = view_of(photo)
     ms = {name: median_ms(partial(get_extractor(name).of_view, view)) for name in PAPER_EXTRACTORS}
     yield Figure("CS and SC of a view", ms["CS"] + ms["SC"], "ms", at_most=0.3)
     yield Figure("all six of a view", sum(ms.values()), "ms")

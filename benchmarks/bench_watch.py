@@ -41,7 +41,7 @@ def _quiet(scratch: Path, desktop: RealDesktop) -> Iterator[Figure]:
         what = "File closed to notification"
         yield Figure(f"{what}, the first", delays[0], "ms", at_most=1000)
         yield Figure(f"{what}, 640x480, median", statistics.median(delays), "ms", at_most=300)
-        delays = [_until_shown(desktop, inbox, seed, TWELVE_MP) for seed in range(15, 20)]
+        delays = [_until_shown(desktop, inbox, seed, TWELVE_MP) for seed in range(20, 25)]
         yield Figure(f"{what}, 12 MP, median", statistics.median(delays), "ms", at_most=300)
         yield from _second_looks(agent, inbox)
         status = [sys.executable, "-m", "emberwatch", "status"]

@@ -4,8 +4,7 @@ import argparse
 import subprocess
 import sys
 
-from emberwatch.paths import shipped_file
-from models.training.compress import TRAINED, VIEWS, compress
+from models.training.compress import SHIPPED, TRAINED, VIEWS, compress
 from models.training.samples import load_split
 from models.training.train import add_training_options, train
 
@@ -16,8 +15,8 @@ if __name__ == "__main__":
     options = parser.parse_args()
     samples = load_split(options.data, "train")
     train(samples, options, TRAINED)
-    views = min(options.views, VIEWS)
-    compress(TRAINED, samples, shipped_file("fire.onnx"), views, options.student_backbone)
+    views = min(3 * options.views, VIEWS)
+    compress(TRAINED, samples, SHIPPED, views, options.student_backbone)
     # Each in a process of its own, which reads the files that the one before has written.
     for module, folder in (("build_cases", "train"), ("calibrate", "val"), ("figures", "")):
         subprocess.run(

@@ -38,6 +38,7 @@ CAMERA_DAMAGE = (
     (0.12, damage.burnt_out),
     (0.25, damage.captioned),
     (0.15, damage.sharpened),
+    (0.12, damage.jagged),
     (0.15, damage.noisy),
     (0.35, damage.compressed),
 )

@@ -27,7 +27,7 @@ from models.training.targets import targets
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 WARM_UP = 0.07
-Loss = Callable[[Tensor, Tensor, Tensor], Tensor]
+Loss = Callable[..., Tensor]
 
 
 class Views(Dataset):
@@ -61,7 +61,7 @@ def _cross_entropy(logits: Tensor, truth: Tensor, positive_weight: float = 0.0) 
     return functional.binary_cross_entropy_with_logits(logits.float(), truth, weights)
 
 
-def _label_loss(reading: Reading, picture: Tensor, cells: Tensor) -> Tensor:
+def label_loss(reading: Reading, picture: Tensor, cells: Tensor) -> Tensor:
     pooled = _cross_entropy(picture_logits(reading.cells), picture)
     return pooled + 2 * _cross_entropy(reading.cells, cells, positive_weight=2)
 
@@ -75,8 +75,8 @@ def softened_difference(cells: Tensor, wanted: Tensor) -> Tensor:
 
 def steps(
     groups: list[dict[str, Any]], batches: DataLoader, loss_of: Loss, seconds: float = math.inf
-) -> Iterator[None]:
-    """One cycle of AdamW, yielding after each step. It is hurried to end within `seconds`."""
+) -> Iterator[float]:
+    """One cycle of AdamW, yielding the share done. It is hurried to end within `seconds`."""
     optimiser = torch.optim.AdamW(groups, weight_decay=0.03, fused=True)
     peaks = [group["lr"] for group in groups]
     parameters = [parameter for group in groups for parameter in group["params"]]
@@ -96,7 +96,7 @@ def steps(
         if done > reported + 0.1:
             reported = done
             print(f"{done:.0%}, {step * len(batch[0]):,} views, loss {loss.item():.3f}", flush=True)
-        yield
+        yield done
 
 
 def _rate_by_depth(name: str) -> float:
@@ -119,7 +119,7 @@ def fit_teacher(teacher: Teacher, batches: DataLoader) -> Teacher:
     teacher.to(DEVICE).train()
 
     def loss_of(pixels: Tensor, picture: Tensor, cells: Tensor) -> Tensor:
-        return _label_loss(teacher(pixels), picture, cells)
+        return label_loss(teacher(pixels), picture, cells)
 
     for _ in steps(by_rate(teacher.named_parameters(), _rate_by_depth), batches, loss_of):
         pass
@@ -161,7 +161,7 @@ def fit_student(
 
     def loss_of(pixels: Tensor, picture: Tensor, cells: Tensor) -> Tensor:
         reading = student(pixels)
-        loss = _label_loss(reading, picture, cells)
+        loss = label_loss(reading, picture, cells)
         if teacher is None:
             return loss
         with torch.no_grad():

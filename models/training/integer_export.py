@@ -1,5 +1,6 @@
 """Writes a network as ONNX in 8-bit integers, rounded just as it was in training."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +9,9 @@ import onnx
 from numpy.typing import ArrayLike
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 from torch import Tensor, nn
+from torch.nn import functional
 
+from models.training.fronts import PIXEL_STEP, PIXEL_ZERO, ExactFront, QuickFront
 from models.training.integer_layers import KNEE, Activation, Block, Gate, Layer, Rounding
 from models.training.integer_network import IntegerNetwork
 
@@ -26,7 +29,8 @@ class _Bytes(NamedTuple):
 
 def export_integers(network: IntegerNetwork, path: Path) -> None:
     graph = _Graph()
-    early = graph.through(network.early, graph.front(network))
+    front = graph.quick_front if isinstance(network.front, QuickFront) else graph.exact_front
+    early = graph.through(network.early, front(network.front))
     context = graph.doubled(graph.through(network.from_late, graph.through(network.late, early)))
     joined = graph.combined(
         "Add", graph.through(network.from_early, early), context, network.joined
@@ -74,15 +78,26 @@ class _Graph:
             x = self.through(each, x)
         return x
 
-    def front(self, network: IntegerNetwork) -> _Bytes:
+    def exact_front(self, front: ExactFront) -> _Bytes:
         planes = self.add("Transpose", "pixels", perm=(0, 3, 1, 2))
         planes = self.add("Cast", planes, to=TensorProto.FLOAT)
-        planes = self.add("Sub", planes, self.constant(_array(network.mean), np.float32))
-        stem = self.add("HardSwish", self.float_conv(network.stem, planes))
-        spread = self.add("Relu", self.float_conv(network.spread, stem))
-        total = self.add("Add", self.float_conv(network.mix, spread), stem)
-        name = self.add("QuantizeLinear", total, *self.meaning(network.entry))
-        return _Bytes(name, network.entry.step, network.entry.zero)
+        planes = self.add("Sub", planes, self.constant(_array(front.mean), np.float32))
+        stem = self.add("HardSwish", self.float_conv(front.stem, planes))
+        spread = self.add("Relu", self.float_conv(front.spread, stem))
+        total = self.add("Add", self.float_conv(front.mix, spread), stem)
+        name = self.add("QuantizeLinear", total, *self.meaning(front.entry))
+        return self.through(front.last, _Bytes(name, front.entry.step, front.entry.zero))
+
+    def quick_front(self, front: QuickFront) -> _Bytes:
+        """Four pixels of a row pass for one of twelve channels, which onnxruntime reads faster."""
+        first = front.parts[0]
+        fours = self.add("Reshape", "pixels", self.constant((0, 0, -1, 12), np.int64))
+        x = _Bytes(self.add("Transpose", fours, perm=(0, 3, 1, 2)), PIXEL_STEP, PIXEL_ZERO)
+        # The kernel's five columns are the last two of one four, and the first three of the next.
+        weight = functional.pad(first.integers()[0], (2, 1)).unflatten(3, (2, 4))
+        weight = weight.permute(0, 4, 1, 2, 3).flatten(1, 2)
+        x = self._conv(first, weight, x, strides=(4, 1), pads=(2, 1, 2, 0))
+        return self.through(front.parts[1:], x)
 
     def combined(self, operator: str, a: _Bytes, b: _Bytes, out: Rounding) -> _Bytes:
         return self._rounded(out, f"QLinear{operator}", *self.inputs(a), *self.inputs(b))
@@ -99,10 +114,12 @@ class _Graph:
 
     def model(self) -> onnx.ModelProto:
         pixels = helper.make_tensor_value_info(
-            "pixels", TensorProto.UINT8, [1, "height", "width", 3]
+            "pixels", TensorProto.UINT8, ["views", "height", "width", 3]
         )
         outputs = [
-            helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, None, "rows", "columns"])
+            helper.make_tensor_value_info(
+                name, TensorProto.FLOAT, ["views", None, "rows", "columns"]
+            )
             for name in ("cells", "features")
         ]
         graph = helper.make_graph(self._nodes, "fire", [pixels], outputs, self._constants)
@@ -110,21 +127,25 @@ class _Graph:
         return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
     def _layer(self, layer: Layer, x: _Bytes) -> _Bytes:
+        weight, _ = layer.integers()
+        pads = [weight.shape[-1] // 2] * 4
+        return self._conv(layer, weight, x, strides=[layer.stride] * 2, pads=pads)
+
+    def _conv(self, layer: Layer, weight: Tensor, x: _Bytes, **shape: Sequence[int]) -> _Bytes:
         """A ReLU needs no node: where byte 0 stands for 0, nothing lower can be stored."""
-        weight, steps, bias = map(_array, (*layer.integers(), layer.bias))
+        steps, bias = _array(layer.integers()[1]), _array(layer.bias)
         # A dead filter's step is so fine that its bias would not fit in 32 bits.
         steps = np.maximum(steps.ravel(), np.abs(bias) / x.step / 2**24)
         name = self.add(
             "QLinearConv",
             *self.inputs(x),
-            self.constant(weight, np.int8),
+            self.constant(_array(weight), np.int8),
             self.constant(steps, np.float32),
             self.constant(np.zeros(len(steps)), np.int8),
             *self.meaning(layer.sums),
             self.constant(np.round(bias / (steps * x.step)), np.int32),
-            strides=[layer.stride] * 2,
-            pads=[weight.shape[-1] // 2] * 4,
             group=layer.groups,
+            **shape,
         )
         sums = _Bytes(name, layer.sums.step, layer.sums.zero)
         if layer.activation is not Activation.HARD_SWISH:

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils import fuse_conv_bn_eval
 
+from models.training.fronts import ExactFront, QuickFront
 from models.training.integer_layers import Activation, Block, Gate, Layer, Rounding
 from models.training.networks import Reading, Student
 
@@ -16,21 +17,15 @@ _ACTIVATIONS = {nn.ReLU: Activation.RELU, nn.Hardswish: Activation.HARD_SWISH}
 
 
 class IntegerNetwork(nn.Module):
-    """Computes as the student does, until `start_rounding`."""
+    """Computes as the student does until `start_rounding`, unless it has the `quick` front."""
 
     @torch.no_grad()
-    def __init__(self, student: Student) -> None:
+    def __init__(self, student: Student, quick: bool) -> None:
         super().__init__()
-        stem, norm, stages = student.eval().early
-        [first] = stages[0]
-        self.register_buffer("mean", student.mean)
-        # These stay in floats. Some of their channels span a fiftieth of what others do.
-        self.stem = fuse_conv_bn_eval(stem, norm)
-        self.stem.weight /= student.std
-        self.spread = fuse_conv_bn_eval(first.conv_dw, first.bn1)
-        self.mix = fuse_conv_bn_eval(first.conv_pw, first.bn2)
-        self.entry = Rounding()
-        self.early, self.late = _blocks(stages[1:]), _blocks(student.late[:-1])
+        *_, stages = student.eval().early
+        blocks = _blocks(stages[1:])
+        self.front = QuickFront(student) if quick else ExactFront(student, blocks[0])
+        self.early, self.late = blocks[1:], _blocks(student.late[:-1])
         joint_norm, _, spread, mix, mix_norm, _, self.features = student.merge
         from_early, from_late = (_layer(student.from_early, joint_norm), student.from_late)
         gain = (joint_norm.weight / (joint_norm.running_var + joint_norm.eps).sqrt())[:, None]
@@ -45,10 +40,7 @@ class IntegerNetwork(nn.Module):
         self.head = student.head
 
     def forward(self, pixels: Tensor) -> Reading:
-        with torch.no_grad():
-            stem = functional.hardswish(self.stem(pixels.permute(0, 3, 1, 2).float() - self.mean))
-            front = self.entry(stem + self.mix(self.spread(stem).relu()))
-        early = self.early(front)
+        early = self.early(self.front(pixels))
         deep = self.late(early)
         context = functional.interpolate(self.from_late(deep), scale_factor=2.0)
         features = self.features(self.merge(self.joined(self.from_early(early) + context)))
@@ -56,7 +48,9 @@ class IntegerNetwork(nn.Module):
 
     @torch.no_grad()
     def start_rounding(self, views: Tensor) -> None:
-        """`views` show how large each layer's values get."""
+        """`views` show how large each layer's values get. A second call changes nothing."""
+        if self.joined.step:
+            return
         hooks = [
             part.register_forward_pre_hook(lambda part, given: part.fit(*given, _CLIPPED_SHARE))
             for part in self.modules()

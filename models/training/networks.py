@@ -60,8 +60,11 @@ class Student(nn.Module):
         for name in ("mean", "std"):
             self.register_buffer(name, 255 * torch.tensor(base.pretrained_cfg[name])[:, None, None])
 
+    def normalised(self, pixels: Tensor) -> Tensor:
+        return (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.std
+
     def forward(self, pixels: Tensor) -> Reading:
-        early = self.early((pixels.permute(0, 3, 1, 2).float() - self.mean) / self.std)
+        early = self.early(self.normalised(pixels))
         deep = self.late(early)
         context = functional.interpolate(self.from_late(deep), scale_factor=2.0)
         features = self.merge(self.from_early(early) + context)

@@ -12,7 +12,7 @@ from models.training.integer_network import IntegerNetwork
 
 # The channels that each wide block keeps: fewest where a cut saves the most time for the least
 # change in the logits. In sixteens, which onnxruntime's fast depthwise kernel needs.
-WIDTHS = (64, 64, 64, 112, 96, 224, 96, 80, 80, 400, 336, 480, 288, 288, 512)
+WIDTHS = (64, 64, 112, 96, 224, 96, 80, 80, 400, 336, 480, 288, 288, 512)
 Moments = dict[nn.Module, Tensor]
 
 

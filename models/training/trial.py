@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from PIL import Image
 
-from emberwatch.pictures.picture import view_of
+from emberwatch.pictures.view import view_of
 from models.training.fit import DEVICE, half_precision
 from models.training.hardships import hardships
 from models.training.networks import picture_logits

@@ -12,10 +12,11 @@ from emberwatch import Box, Detector, EmberwatchError, Sensitivity, Verdict
 from emberwatch.cases.shipped import ShippedCases
 from emberwatch.descriptors.embedding import Maps
 from emberwatch.descriptors.onnx_network import open_network
-from emberwatch.detection.look import SURELY, SURELY_NOT
-from emberwatch.detection.voting import BalancedVoters, Calibration
+from emberwatch.detection.voting import SURELY, SURELY_NOT, BalancedVoters, Calibration
 from emberwatch.paths import shipped_file
 from tests.support.scenes import fire_picture, plain_picture, smoke_picture, with_flame
+
+NETWORKS = "fire.onnx", "fire-closer.onnx"
 
 
 def encoded(image, format="JPEG", **options):
@@ -38,6 +39,11 @@ def test_drawn_scenes_are_judged_as_named(detector, seed):
     scenes = (fire_picture, smoke_picture, plain_picture)
     verdicts = [detector.judge(encoded(scene(seed))).verdict for scene in scenes]
     assert verdicts == [Verdict.FIRE, Verdict.SMOKE, Verdict.CLEAR]
+
+
+def test_no_large_drawn_fire_is_missed(detector):
+    judgements = detector.judge_many(encoded(fire_picture(seed), quality=90) for seed in range(60))
+    assert [seed for seed, each in enumerate(judgements) if each.verdict is not Verdict.FIRE] == []
 
 
 def test_a_verdict_comes_with_its_neighbours_nearest_first(detector):
@@ -113,6 +119,23 @@ def test_threads_get_the_same_answers(detector):
 
 
 @pytest.mark.parametrize("descriptor", [None, "CS/JF"])
+def test_files_judged_together_get_the_judgements_they_would_alone(descriptor, tmp_path):
+    flames = [(0.5, 0.6, 0.5 + side, 0.6 + side) for side in (0.02, 0.03, 0.04, 0.06, 0.3)]
+    images = [smoke_picture(), *(with_flame(plain_picture(), flame) for flame in flames)]
+    images += [plain_picture().resize((1600, 1200))]
+    sources = [tmp_path / f"{number}.png" for number in range(len(images))]
+    for image, source in zip(images, sources, strict=True):
+        image.save(source)
+    plain_picture().save(tmp_path / "a.gif", save_all=True, append_images=[fire_picture()])
+    sources[2:2] = [b"no picture", tmp_path / "a.gif", tmp_path / "gone.jpg"]
+    detector = Detector(descriptor)
+    for thorough in (False, True):
+        together = detector.judge_many(iter(sources), thorough=thorough)
+        assert together == [detector.judge(source, thorough=thorough) for source in sources]
+    assert detector.judge_many([]) == []
+
+
+@pytest.mark.parametrize("descriptor", [None, "CS/JF"])
 def test_leaving_out_the_explanation_changes_no_judgement(descriptor):
     full, brief = Detector(descriptor), Detector(descriptor, explain=False)
     flames = [(0.5, 0.6, 0.5 + side, 0.6 + side) for side in (0.02, 0.04, 0.06, 0.1, 0.3)]
@@ -149,14 +172,15 @@ def test_a_damaged_network_is_a_loud_error(tmp_path):
         open_network(tmp_path / "fire.onnx")
 
 
-def test_integer_sums_cannot_overflow_on_processors_without_vnni():
+@pytest.mark.parametrize("network", NETWORKS)
+def test_integer_sums_cannot_overflow_on_processors_without_vnni(network):
     """Those add two products of a byte and a weight in 16 bits, and saturate in silence."""
-    graph = onnx.load(shipped_file("fire.onnx")).graph
+    graph = onnx.load(shipped_file(network)).graph
     constants = {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
     weights = [constants[node.input[3]] for node in graph.node if node.op_type == "QLinearConv"]
     assert 2 * 255 * max(np.abs(each.astype(int)).max() for each in weights) < 2**15
 
 
 def test_the_shipped_files_are_small_and_hold_only_training_pictures():
-    assert sum(shipped_file(name).stat().st_size for name in ("fire.onnx", "cases.db")) < 30e6
+    assert sum(shipped_file(name).stat().st_size for name in (*NETWORKS, "cases.db")) < 30e6
     assert {name.rsplit(".", 1)[1] for name in ShippedCases().names} == {"avif"}

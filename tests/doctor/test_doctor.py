@@ -68,7 +68,7 @@ def test_a_running_agent_speaks_for_its_sources(findings, start_agent, tmp_path)
     assert "Silva" not in str(found)
 
 
-@pytest.mark.parametrize("model", ["fire.onnx", "cases.db", "leaf-scene.onnx"])
+@pytest.mark.parametrize("model", ["fire.onnx", "fire-closer.onnx", "cases.db", "leaf-scene.onnx"])
 def test_a_damaged_model_is_found(model, emberwatch, tmp_path):
     package = tmp_path / "emberwatch"
     shutil.copytree(sys.modules["emberwatch"].__path__[0], package)

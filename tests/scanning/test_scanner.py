@@ -7,9 +7,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from emberwatch import Detector, EmberwatchError, Verdict
+from emberwatch import Detector, EmberwatchError, Sensitivity, Verdict
+from emberwatch.pictures.files import Kind
 from emberwatch.pictures.worker import Caps
-from emberwatch.scanning import scan, scanner
+from emberwatch.scanning import judging, scan, scanner
 from tests.pictures.poison import poison_children
 from tests.support.scenes import fire_picture, plain_picture
 
@@ -85,6 +86,15 @@ def test_a_crash_costs_none_of_the_files_sent_with_it(tmp_path, monkeypatch):
     poison_children(tmp_path, monkeypatch)
     expected = [(name, "unreadable" if name == "crash.jpg" else "clear") for name in names]
     assert verdicts(scan(tmp_path, jobs=1)) == expected
+
+
+def test_a_call_that_runs_out_of_time_leaves_the_rest_for_the_next(photos, monkeypatch):
+    method = judging.Method(None, Sensitivity.NORMAL, thorough=False, home=None)
+    entries = [judging.Entry(str(photos / name)) for name in ("clear.png", "notes.txt", "smoke")]
+    clear, stray, smoke = method.judge_some(entries)
+    assert (clear.verdict, stray, smoke.verdict) == ("clear", Kind.OTHER, "smoke")
+    monkeypatch.setattr(judging, "_MOMENT_SECONDS", -1)
+    assert [method.judge_some(entries[at:]) for at in range(3)] == [[clear], [stray], [smoke]]
 
 
 def test_stopping_early_leaves_no_process(photos):

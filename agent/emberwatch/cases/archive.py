@@ -32,8 +32,9 @@ from emberwatch.cases.records import (
 )
 from emberwatch.cases.store import batches
 from emberwatch.cases.user import UserCases, default_readings, is_intact
-from emberwatch.cases.views import read_view, view_pixels
+from emberwatch.cases.views import read_view
 from emberwatch.pictures.picture import UnreadablePicture
+from emberwatch.pictures.view import view_of
 from emberwatch.verdicts import Verdict
 from emberwatch.writing import replacing
 
@@ -197,7 +198,7 @@ def _picture(archive: ZipFile, entry: _Entry) -> bytes:
 
 def _samples() -> dict[str, Reading]:
     """What the detector's extractors give today: their versions, lengths and types."""
-    return default_readings(view_pixels(Image.new("RGB", (1, 1))))
+    return default_readings(view_of(Image.new("RGB", (1, 1))))
 
 
 def _readings(entry: _Entry, jpeg: bytes, samples: dict[str, Reading]) -> dict[str, Reading]:

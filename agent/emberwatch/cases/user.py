@@ -30,7 +30,7 @@ from emberwatch.cases.records import (
     write_whole,
 )
 from emberwatch.cases.store import CaseStore, batches
-from emberwatch.cases.views import read_view, view_pixels
+from emberwatch.cases.views import read_view
 from emberwatch.descriptors.default import DEFAULT_DESCRIPTOR
 from emberwatch.descriptors.descriptor import Descriptor
 from emberwatch.descriptors.extractor import Extractor, Matrix, Pixels
@@ -39,6 +39,7 @@ from emberwatch.paths import user_home
 from emberwatch.pictures.files import picture_files
 from emberwatch.pictures.loading import load_frames, load_picture, read_file
 from emberwatch.pictures.picture import VIEW_SIDE, UnreadablePicture, shrunk
+from emberwatch.pictures.view import view_of
 from emberwatch.verdicts import Verdict
 
 PICTURE_SIDE = 640
@@ -78,7 +79,7 @@ class UserCases:
         self, image: Image.Image, label: Verdict | str, *, origin: str, note: str = ""
     ) -> UserCase:
         """Keep an upright RGB image as a case. Adding the same image again relabels it."""
-        return self._add(image, view_pixels(image), parse_label(label), origin, note)
+        return self._add(image, view_of(image), parse_label(label), origin, note)
 
     def add_file(self, path: Path | str, label: Verdict | str, *, note: str = "") -> UserCase:
         """Like `add`, for a still picture's file. Raises UnreadablePicture."""
@@ -88,7 +89,7 @@ class UserCases:
             raise UnreadablePicture("it has several frames: save the one that you mean as a still")
         image = load_picture(data, _DECODED_SIDE).image
         # Decoded as the detector decodes it, so that this very file is at distance 0.
-        view = view_pixels(frames[0].image)
+        view = view_of(frames[0].image)
         return self._add(image, view, parse_label(label), _origin(path), note)
 
     def add_files(

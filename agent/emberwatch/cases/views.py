@@ -2,18 +2,12 @@
 
 from pathlib import Path
 
-import numpy as np
-from PIL import Image
-
 from emberwatch.descriptors.extractor import Pixels
 from emberwatch.pictures.loading import load_picture
-from emberwatch.pictures.picture import VIEW_SIDE, view_of
-
-
-def view_pixels(image: Image.Image) -> Pixels:
-    return np.asarray(view_of(image))
+from emberwatch.pictures.picture import VIEW_SIDE
+from emberwatch.pictures.view import view_of
 
 
 def read_view(source: Path | bytes) -> Pixels:
     """The view of a still, or of an animation's first frame. Raises UnreadablePicture."""
-    return view_pixels(load_picture(source, VIEW_SIDE).image)
+    return view_of(load_picture(source, VIEW_SIDE).image)

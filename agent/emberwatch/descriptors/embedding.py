@@ -1,8 +1,10 @@
 """The learned extractor (EM): what a small network makes of the fire and smoke in a picture."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -12,14 +14,18 @@ from PIL import Image
 from emberwatch.descriptors.extractor import Extractor, Pixels, Vector
 from emberwatch.descriptors.onnx_network import DamagedModel, open_network
 from emberwatch.paths import shipped_file
-from emberwatch.pictures.picture import view_of
+from emberwatch.pictures.view import view_of
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
 MODEL = shipped_file("fire.onnx")
+# For closer looks. It is slower, and keeps more of a picture's finest detail.
+CLOSER_MODEL = shipped_file("fire-closer.onnx")
 # Beside 64 features of length 1 together, this lets the evidence lead the distance.
 _LOGIT_WEIGHT = 1.5
+# More would not fit in a core's cache.
+_VIEWS_A_CALL = 4
 
 
 class Odds(NamedTuple):
@@ -61,15 +67,23 @@ def evidence_in(vectors: NDArray[np.floating]) -> NDArray[np.floating]:
     return vectors[..., 2] / _LOGIT_WEIGHT
 
 
-def maps_of(pixels: Pixels) -> Maps:
+def maps_of(pixels: Pixels, model: Path = MODEL) -> Maps:
     """Both sides must be multiples of 32."""
-    logits, features = network().run(None, {"pixels": np.ascontiguousarray(pixels)[None]})
-    return Maps(logits[0], features[0])
+    return maps_of_each([pixels], model)[0]
+
+
+def maps_of_each(views: Sequence[Pixels], model: Path = MODEL) -> list[Maps]:
+    """Views of one size share the cost of a call, and each gets just the maps it would alone."""
+    maps: list[Maps] = []
+    for start in range(0, len(views), _VIEWS_A_CALL):
+        batch = np.stack(views[start : start + _VIEWS_A_CALL])
+        maps += map(Maps, *network(model).run(None, {"pixels": batch}))
+    return maps
 
 
 @cache
-def network() -> "InferenceSession":
-    return open_network(MODEL)
+def network(model: Path) -> "InferenceSession":
+    return open_network(model)
 
 
 def _softmax(logits: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -93,9 +107,9 @@ def _of_view(view: Pixels) -> Vector:
 EXTRACTOR = Extractor(
     name="EM",
     version=_version(),
-    extract=lambda pixels: _of_view(np.asarray(view_of(Image.fromarray(pixels)))),
+    extract=lambda pixels: _of_view(view_of(Image.fromarray(pixels))),
     of_view=_of_view,
-    typical={"CB": 23.8, "EU": 11.0, "CH": 9.87, "CA": 41.1, "KU": 75.9, "JF": 151},
-    # The network of 0.1.0, and the one trained on from it, which today's imitates.
-    kindred=("1-d40ab9f3", "1-1a3bcabf"),
+    typical={"CB": 24.8, "EU": 11.7, "CH": 10.5, "CA": 40.9, "KU": 79.7, "JF": 158},
+    # The network of 0.1.0, the one trained on from it, and that one's first compression.
+    kindred=("1-d40ab9f3", "1-1a3bcabf", "1-c4b7f679"),
 )

@@ -7,7 +7,7 @@ from PIL import Image
 
 from emberwatch.descriptors.distances import Distance
 from emberwatch.descriptors.extractor import Extractor, Matrix, Pixels
-from emberwatch.pictures.picture import view_of
+from emberwatch.pictures.view import view_of
 
 DRAWN_PICTURES = 16
 
@@ -34,5 +34,5 @@ def _drawn_view(seed: int) -> Pixels:
     for side in (1, 2, 4, 8, 16, 32, 64):
         light, tint = random.normal(size=(side, side, 1)), random.normal(size=(side, side, 3))
         noise = (128 + 40 * light + 24 / side**0.5 * tint).clip(0, 255).astype(np.uint8)
-        layers.append((np.asarray(view_of(Image.fromarray(noise))) - 128.0) / side**0.2)
+        layers.append((view_of(Image.fromarray(noise)) - 128.0) / side**0.2)
     return np.asarray((112 + np.sum(layers, axis=0)).clip(0, 255), dtype=np.uint8)

@@ -1,8 +1,9 @@
 """The one way from a picture to a judgement."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from PIL import Image
 
@@ -13,7 +14,7 @@ from emberwatch.descriptors.descriptor import Descriptor
 from emberwatch.detection import tiles
 from emberwatch.detection.boxes import box_around_peak
 from emberwatch.detection.lessons import Lessons, ResilientLessons
-from emberwatch.detection.look import Look, part_of
+from emberwatch.detection.look import Look, part_of, show_to_network
 from emberwatch.detection.voting import (
     BalancedVoters,
     Calibration,
@@ -25,6 +26,7 @@ from emberwatch.detection.voting import (
 )
 from emberwatch.pictures.loading import load_frames
 from emberwatch.pictures.picture import VIEW_SIDE, Picture, UnreadablePicture
+from emberwatch.pictures.view import load_scaler
 from emberwatch.verdicts import Box, Judgement, Neighbour, Sensitivity, Verdict
 
 Loader = Callable[[Path | bytes, int | None], list[Picture]]
@@ -32,6 +34,12 @@ Loader = Callable[[Path | bytes, int | None], list[Picture]]
 TILE_HANDICAP = 1.0
 # What is left of the doubt once a user has labelled this very scene.
 _CORRECTED_DOUBT = 0.001
+
+
+class _File(NamedTuple):
+    source: Path | bytes
+    frames: list[tuple[Picture, Look]]
+    refusal: Judgement | None = None
 
 
 class Detector:
@@ -57,8 +65,11 @@ class Detector:
         self._load, self._explain = load, explain
         self._extractors = self.descriptor.extractors
         self._locates = embedding.EXTRACTOR in self._extractors
+        # A damaged install fails now, not at the first picture.
+        load_scaler()
         if self._locates:
-            embedding.network()  # a damaged install fails now, not at the first picture
+            embedding.network(embedding.MODEL)
+            embedding.network(embedding.CLOSER_MODEL)
         self._voters = self._voters_for(ShippedCases())
         following = ResilientLessons if resilient else Lessons
         self._lessons = following(home, self._voters, self._extractors)
@@ -85,25 +96,30 @@ class Detector:
         `thorough` also searches a large picture tile by tile. A bad file does not raise: its
         verdict is `unreadable`.
         """
-        source = source if isinstance(source, bytes) else Path(source)
+        return self.judge_many([source], thorough=thorough, sensitivity=sensitivity)[0]
+
+    def judge_many(
+        self,
+        sources: Iterable[Path | str | bytes],
+        *,
+        thorough: bool = False,
+        sensitivity: Sensitivity | str | None = None,
+    ) -> list[Judgement]:
+        """What `judge` says of each, but sooner. All are in memory at once, so give a few dozen.
+
+        Each step is done for all pictures before the next, while its code and tables are cached.
+        """
         threshold = self.threshold(sensitivity)
-        try:
-            first = _worst([self._first_look(p, threshold) for p in self._load(source, VIEW_SIDE)])
-            if not (thorough and first.wants_second_look):
-                return first
-            frames = self._load(source, tiles.DECODED_SIDE)
-        except UnreadablePicture as error:
-            return Judgement(Verdict.UNREADABLE, error=str(error), unfinished=error.unfinished)
-        tiled = _worst([self._tiled_look(frame.image, threshold) for frame in frames])
-        if not tiled.verdict.alarms:
-            return replace(first, wants_second_look=False)
-        return replace(tiled, taken=first.taken, place=first.place, vectors=first.vectors)
+        files = [self._opened(s if isinstance(s, bytes) else Path(s)) for s in sources]
+        if self._locates:
+            show_to_network([look for file in files for _, look in file.frames])
+        return [file.refusal or self._judged(file, threshold, thorough) for file in files]
 
     def judge_image(
         self, image: Image.Image, *, sensitivity: Sensitivity | str | None = None
     ) -> Judgement:
         """One look at an upright RGB image."""
-        return self._whole_look(image, self.threshold(sensitivity))
+        return self._whole_look(Look(image), self.threshold(sensitivity))
 
     def judge_crop(
         self, frame: Image.Image, crop: Box, *, sensitivity: Sensitivity | str | None = None
@@ -111,8 +127,27 @@ class Detector:
         """One look at part of a frame. The box is in fractions of the whole frame."""
         return self._crop_look(frame, crop, self.threshold(sensitivity))
 
-    def _first_look(self, picture: Picture, threshold: float) -> Judgement:
-        judgement = self._whole_look(picture.image, threshold)
+    def _opened(self, source: Path | bytes) -> _File:
+        try:
+            return _File(source, [(p, Look(p.image)) for p in self._load(source, VIEW_SIDE)])
+        except UnreadablePicture as error:
+            return _File(source, [], _unreadable(error))
+
+    def _judged(self, file: _File, threshold: float, thorough: bool) -> Judgement:
+        first = _worst([self._first_look(*frame, threshold) for frame in file.frames])
+        if not (thorough and first.wants_second_look):
+            return first
+        try:
+            frames = self._load(file.source, tiles.DECODED_SIDE)
+        except UnreadablePicture as error:
+            return _unreadable(error)
+        tiled = _worst([self._tiled_look(frame.image, threshold) for frame in frames])
+        if not tiled.verdict.alarms:
+            return replace(first, wants_second_look=False)
+        return replace(tiled, taken=first.taken, place=first.place, vectors=first.vectors)
+
+    def _first_look(self, picture: Picture, look: Look, threshold: float) -> Judgement:
+        judgement = self._whole_look(look, threshold)
         may_hide_fire = tiles.is_large(picture.full_size) and not judgement.verdict.alarms
         return replace(
             judgement, taken=picture.taken, place=picture.place, wants_second_look=may_hide_fire
@@ -122,9 +157,8 @@ class Detector:
         parts = tiles.tiles_of(image.size)
         return _worst([self._crop_look(image, part, threshold, TILE_HANDICAP) for part in parts])
 
-    def _whole_look(self, image: Image.Image, threshold: float) -> Judgement:
+    def _whole_look(self, look: Look, threshold: float) -> Judgement:
         corrections = self._lessons.current()
-        look = Look(image)
         judgement = self._vote(look, threshold)
         if corrections is None:
             return judgement
@@ -180,6 +214,10 @@ class Detector:
         if self.descriptor == Descriptor.parse(DEFAULT_DESCRIPTOR):
             return BalancedVoters(self.descriptor, shipped, Calibration.of(shipped))
         return MajorityVoters(self.descriptor, shipped)
+
+
+def _unreadable(error: UnreadablePicture) -> Judgement:
+    return Judgement(Verdict.UNREADABLE, error=str(error), unfinished=error.unfinished)
 
 
 def _worst(judgements: list[Judgement]) -> Judgement:

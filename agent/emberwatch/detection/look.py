@@ -1,44 +1,46 @@
 """One look at an image: its view, and what is computed from that view, each at most once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import TypeVar
 
-import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from emberwatch.descriptors import embedding
-from emberwatch.descriptors.extractor import Extractor, Pixels, Vector
+from emberwatch.descriptors.extractor import Extractor, Vector
 from emberwatch.detection.alignment import sketch_of
-from emberwatch.pictures.picture import view_of
+from emberwatch.pictures.view import view_of
 from emberwatch.verdicts import Box
 
 # Between these log-odds the network is unsure, and is shown the image again, larger.
-SURELY_NOT, SURELY = -2.0, 3.0
+_DOUBT_FROM, _DOUBT_TO = -1.5, 2.0
 _CLOSER_SIDE = 352
+_CLOSER_SHARE = 0.6
+_Reading = TypeVar("_Reading", float, Vector)
 
 
 class Look:
     def __init__(self, image: Image.Image) -> None:
         self.image = image
         self.view = view_of(image)
-        self._pixels: Pixels = np.asarray(self.view)
         self._vectors: dict[str, Vector] = {}
 
     @cached_property
     def sketch(self) -> Image.Image:
-        return sketch_of(self.view)
+        return sketch_of(Image.fromarray(self.view))
 
     @cached_property
     def maps(self) -> embedding.Maps:
-        return embedding.maps_of(self._pixels)
+        return embedding.maps_of(self.view)
 
     @cached_property
     def closer_maps(self) -> embedding.Maps | None:
         """None for the nine pictures in ten that the view settles."""
-        if not SURELY_NOT < self.maps.odds.either < SURELY:
+        if not _DOUBT_FROM < self.maps.odds.either < _DOUBT_TO:
             return None
         # Mirrored, which makes it more of a second opinion.
-        maps = embedding.maps_of(np.asarray(ImageOps.mirror(view_of(self.image, _CLOSER_SIDE))))
+        mirrored = self.image.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+        maps = embedding.maps_of(view_of(mirrored, _CLOSER_SIDE), embedding.CLOSER_MODEL)
         return embedding.Maps(maps.logits[..., ::-1], maps.features[..., ::-1])
 
     @property
@@ -47,13 +49,13 @@ class Look:
         if not self.closer_maps:
             return self.maps.odds
         pairs = zip(self.maps.odds, self.closer_maps.odds, strict=True)
-        return embedding.Odds(*((first + second) / 2 for first, second in pairs))
+        return embedding.Odds(*(_blended(*pair) for pair in pairs))
 
     def query(self, extractors: Iterable[Extractor]) -> dict[str, Vector]:
         """The vectors to vote on: the view's, with the closer look averaged in if there is one."""
         vectors, learned = self.vectors(extractors), embedding.EXTRACTOR.name
         if learned in vectors and self.closer_maps:
-            vectors[learned] = (vectors[learned] + self.closer_maps.vector()) / 2
+            vectors[learned] = _blended(vectors[learned], self.closer_maps.vector())
         return vectors
 
     def vectors(self, extractors: Iterable[Extractor]) -> dict[str, Vector]:
@@ -62,9 +64,22 @@ class Look:
     def _vector(self, extractor: Extractor) -> Vector:
         if extractor.name not in self._vectors:
             learned = extractor is embedding.EXTRACTOR
-            vector = self.maps.vector() if learned else extractor.of_view(self._pixels)
+            vector = self.maps.vector() if learned else extractor.of_view(self.view)
             self._vectors[extractor.name] = vector
         return self._vectors[extractor.name]
+
+
+def _blended(first: _Reading, closer: _Reading) -> _Reading:
+    return (1 - _CLOSER_SHARE) * first + _CLOSER_SHARE * closer
+
+
+def show_to_network(looks: Sequence[Look]) -> None:
+    """Gives each look the maps that it would otherwise compute alone."""
+    all_maps = embedding.maps_of_each([look.view for look in looks])
+    for look, maps in zip(looks, all_maps, strict=True):
+        look.maps = maps
+    for look in looks:
+        _ = look.closer_maps
 
 
 def part_of(image: Image.Image, box: Box) -> Image.Image:

@@ -15,13 +15,15 @@ from emberwatch.cases.user import UserMatrices
 from emberwatch.descriptors import embedding
 from emberwatch.descriptors.descriptor import Descriptor
 from emberwatch.descriptors.extractor import Matrix, Vector
-from emberwatch.detection.look import SURELY, SURELY_NOT, Look
+from emberwatch.detection.look import Look
 from emberwatch.verdicts import Neighbour, Sensitivity, Verdict
 
 Vectors = Mapping[str, Vector]
 NEIGHBOURS_SHOWN = 7
 USER_SOURCE = "your case"
 _LEAST_AGREEMENT = 1.0
+# Beyond these log-odds, the shipped cases side with the network at every sensitivity.
+SURELY_NOT, SURELY = -2.0, 3.0
 
 
 @dataclass(frozen=True)

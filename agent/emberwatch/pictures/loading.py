@@ -178,6 +178,8 @@ def _draft(image: "JpegImageFile", at_least: int | None) -> None:
     # A quarter of the side keeps the largest phone photo to the memory of an ordinary one.
     wanted = min(at_least or side, side // 4 if pixels > limits.MAX_PIXELS else side)
     image.draft(None, (wanted, wanted))
+    # libjpeg takes a slower path near the end of each piece that it is fed.
+    image.decodermaxblock = limits.MAX_FILE_BYTES
     if progressive and side >= 8 * wanted:
         finest, *_ = max(image.layer, key=lambda layer: layer[1] * layer[2])
         image.fp = BytesIO(without_fine_scans(cast("BytesIO", image.fp).getvalue(), finest))

@@ -1,4 +1,4 @@
-"""A decoded picture, and the one small view of it that all extractors share."""
+"""A decoded picture."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -27,11 +27,6 @@ class Picture:
     full_size: tuple[int, int]
     taken: datetime | None = None
     place: Place | None = None
-
-
-def view_of(image: Image.Image, side: int = VIEW_SIDE) -> Image.Image:
-    """The whole image squeezed to a square, so that no edge is cropped away."""
-    return image.resize((side, side), Image.Resampling.BILINEAR, reducing_gap=2.0)
 
 
 def size_within(size: tuple[int, int], side: int) -> tuple[int, int]:

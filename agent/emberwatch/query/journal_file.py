@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from emberwatch.cases.views import view_pixels
 from emberwatch.descriptors.descriptor import Descriptor
 from emberwatch.descriptors.extractor import Extractor, Vector
 from emberwatch.journal.connections import JournalUnavailable
@@ -17,6 +16,7 @@ from emberwatch.journal.records import NotInJournal, SeenPicture
 from emberwatch.journal.store import Store
 from emberwatch.journal.vectors import Vectors
 from emberwatch.pictures.picture import VIEW_SIDE
+from emberwatch.pictures.view import view_of
 from emberwatch.verdicts import Verdict
 
 Ids = NDArray[np.int64]
@@ -65,7 +65,7 @@ class JournalFile:
 
     def _computed(self, picture: int, extractors: list[Extractor]) -> dict[str, Vector]:
         try:
-            view = view_pixels(self.evidence.image(picture, at_least=VIEW_SIDE))
+            view = view_of(self.evidence.image(picture, at_least=VIEW_SIDE))
         except NotInJournal:
             earlier = self.stored.of(picture, kindred=True)
             if any(each.name not in earlier for each in extractors):

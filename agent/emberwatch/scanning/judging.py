@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -45,26 +45,32 @@ class Method:
 
         A file that is not judged here, a video or a stray, gives just its kind.
         """
-        results = []
         deadline = time.monotonic() + _MOMENT_SECONDS
-        for entry in entries:
-            results.append(self._judge(entry))
-            if time.monotonic() > deadline:
-                break
-        return results
+        # None keeps a picture's place.
+        others: list[Judgement | Kind | None] = []
+
+        def pictures() -> Iterator[str]:
+            for entry in entries:
+                others.append(_unless_picture(entry))
+                if others[-1] is None:
+                    yield entry.path
+                if time.monotonic() > deadline:
+                    break
+
+        judged = iter(_detector(self).judge_many(pictures(), thorough=self.thorough))
+        return [other or _bare(next(judged)) for other in others]
 
     def judge_video(self, path: str) -> Judgement:
         from emberwatch.sources.cameras.clip import judge_clip
 
         return _bare(judge_clip(Path(path), _detector(self), sensitivity=self.sensitivity))
 
-    def _judge(self, entry: Entry) -> Judgement | Kind:
-        if entry.error:
-            return Judgement(Verdict.UNREADABLE, error=entry.error)
-        kind = kind_of(entry.path)
-        if kind is Kind.VIDEO or (kind is Kind.OTHER and _is_stray(entry)):
-            return kind
-        return _bare(_detector(self).judge(entry.path, thorough=self.thorough))
+
+def _unless_picture(entry: Entry) -> Judgement | Kind | None:
+    if entry.error:
+        return Judgement(Verdict.UNREADABLE, error=entry.error)
+    kind = kind_of(entry.path)
+    return kind if kind is Kind.VIDEO or (kind is Kind.OTHER and _is_stray(entry)) else None
 
 
 def _is_stray(entry: Entry) -> bool:

@@ -13,7 +13,7 @@ from emberwatch.pictures.worker import Caps, WorkerFailed
 from emberwatch.scanning.judging import Entry, Method
 from emberwatch.verdicts import Judgement, Sensitivity, Verdict
 
-_BATCH = 12
+_BATCH = 32
 _FIRST_LOOK = Caps()
 _TILED_LOOK = Caps(seconds=300)
 # A clip may be of any length, and its reader has limits of its own.
@@ -62,7 +62,7 @@ def _entries(paths: Iterable[str | Path]) -> list[Entry]:
 
 
 def _batches(entries: list[Entry], workers: int) -> Iterator[list[Entry]]:
-    """A call costs a tenth of a small picture, so files share one; the last few go singly."""
+    """Files are judged sooner together. Batches shrink towards the end, so that no core idles."""
     start = 0
     while start < len(entries):
         size = min(max((len(entries) - start) // (4 * workers), 1), _BATCH)
