@@ -16,7 +16,7 @@ _HOLLOW = 1.5
 def box_around_peak(logits: NDArray[np.float32]) -> Box:
     chance = 1 / (1 + np.exp(-logits.clip(-30, 30)))
     box = box_around(connected(int(logits.argmax()), chance >= _SHARE_OF_PEAK * chance.max()))
-    x, y = (edge * len(logits) for edge in box.centre)
+    x, y = np.multiply(box.centre, logits.shape[::-1])
     middle = logits[int(y - 0.25) : int(y + 0.25) + 1, int(x - 0.25) : int(x + 0.25) + 1]
     if middle.mean() >= logits.max() - _HOLLOW:
         return box.widened(_MARGIN)
@@ -25,13 +25,14 @@ def box_around_peak(logits: NDArray[np.float32]) -> Box:
 
 def _peak(logits: NDArray[np.float32]) -> tuple[float, float]:
     """The strongest point, as (x, y) fractions, placed finely by the cells around it."""
-    cells = np.arange(len(logits))
-    row, column = divmod(int(logits.argmax()), len(logits))
+    rows, columns = map(np.arange, logits.shape)
+    row, column = divmod(int(logits.argmax()), len(columns))
     weights = np.exp(logits - logits.max()) * np.outer(
-        abs(cells - row) <= 1, abs(cells - column) <= 1
+        abs(rows - row) <= 1, abs(columns - column) <= 1
     )
-    centres = (cells + 0.5) / len(logits) / weights.sum()
-    return float(weights.sum(0) @ centres), float(weights.sum(1) @ centres)
+    weights /= weights.sum()
+    x, y = weights.sum(0) @ (columns + 0.5), weights.sum(1) @ (rows + 0.5)
+    return float(x / len(columns)), float(y / len(rows))
 
 
 def _centred_on(box: Box, x: float, y: float) -> Box:

@@ -25,7 +25,7 @@ _SCENES_TRIED = 3
 _MOST_CHANGED = 0.25
 _MOST_CLOSE_LOOKS = 4
 # Far below any alarm: new things are excused only if the network is sure they are harmless.
-FAINT_EVIDENCE = -2.2
+FAINT_EVIDENCE = -2.5
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ from emberwatch.verdicts import Box
 
 # Between these log-odds the network is unsure, and is shown the image again, larger.
 _DOUBT_FROM, _DOUBT_TO = -1.5, 2.0
-_CLOSER_SIDE = 352
+_CLOSER_SIDE, _CLOSER_SHORT_SIDE = 352, 288
+_OBLONG = 1.25
 _CLOSER_SHARE = 0.6
 _Reading = TypeVar("_Reading", float, Vector)
 
@@ -40,7 +41,8 @@ class Look:
             return None
         # Mirrored, which makes it more of a second opinion.
         mirrored = self.image.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
-        maps = embedding.maps_of(view_of(mirrored, _CLOSER_SIDE), embedding.CLOSER_MODEL)
+        view = view_of(mirrored, _closer_size(*mirrored.size))
+        maps = embedding.maps_of(view, embedding.CLOSER_MODEL)
         return embedding.Maps(maps.logits[..., ::-1], maps.features[..., ::-1])
 
     @property
@@ -67,6 +69,14 @@ class Look:
             vector = self.maps.vector() if learned else extractor.of_view(self.view)
             self._vectors[extractor.name] = vector
         return self._vectors[extractor.name]
+
+
+def _closer_size(width: int, height: int) -> tuple[int, int]:
+    """Stretching an oblong picture's short side as far would show nothing more."""
+    return (
+        _CLOSER_SHORT_SIDE if height > _OBLONG * width else _CLOSER_SIDE,
+        _CLOSER_SHORT_SIDE if width > _OBLONG * height else _CLOSER_SIDE,
+    )
 
 
 def _blended(first: _Reading, closer: _Reading) -> _Reading:

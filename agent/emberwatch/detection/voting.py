@@ -23,7 +23,7 @@ NEIGHBOURS_SHOWN = 7
 USER_SOURCE = "your case"
 _LEAST_AGREEMENT = 1.0
 # Beyond these log-odds, the shipped cases side with the network at every sensitivity.
-SURELY_NOT, SURELY = -2.0, 3.0
+SURELY_NOT, SURELY = -1.5, 3.0
 
 
 @dataclass(frozen=True)

@@ -16,20 +16,21 @@ _MOST_SHRINKAGE = 2.25
 _LIBRARY_PATH = "LD_LIBRARY_PATH"
 
 
-def view_of(image: Image.Image, side: int = VIEW_SIDE) -> NDArray[np.uint8]:
-    """The whole image squeezed to a square, so that no edge is cropped away.
+def view_of(
+    image: Image.Image, size: tuple[int, int] = (VIEW_SIDE, VIEW_SIDE)
+) -> NDArray[np.uint8]:
+    """The whole image squeezed to (width, height), so that no edge is cropped away.
 
     It is Pillow's bilinear scaling to within a JPEG's noise, in a third of the time.
     """
     cv2 = load_scaler()
-    across, down = (ceil(length / side / _MOST_SHRINKAGE) for length in image.size)
+    across, down = (ceil(each / _MOST_SHRINKAGE) for each in _shrinkage(image, size))
     if across * down > 1:
         image = image.reduce((across, down))
-    pixels = np.asarray(image)
-    if max(image.size) > side:
-        blurs = [_blur(length / side) for length in image.size]
-        pixels = cv2.sepFilter2D(pixels, -1, *blurs)
-    return np.asarray(cv2.resize(pixels, (side, side), interpolation=cv2.INTER_LINEAR), np.uint8)
+    pixels, shrinkage = np.asarray(image), _shrinkage(image, size)
+    if max(shrinkage) > 1:
+        pixels = cv2.sepFilter2D(pixels, -1, *map(_blur, shrinkage))
+    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR), np.uint8)
 
 
 @cache
@@ -44,6 +45,10 @@ def load_scaler() -> ModuleType:
     else:
         os.environ[_LIBRARY_PATH] = library_path
     return cv2
+
+
+def _shrinkage(image: Image.Image, size: tuple[int, int]) -> tuple[float, float]:
+    return image.width / size[0], image.height / size[1]
 
 
 def _blur(shrinkage: float) -> NDArray[np.float32]:
