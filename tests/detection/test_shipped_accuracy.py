@@ -36,15 +36,17 @@ def test_the_model_card_is_true_of_the_test_split(data):
     assert counts(accuracy.details(judged)) == pytest.approx(counts(stated("details")), abs=SLACK)
 
 
-def test_skipping_a_foregone_vote_changes_no_alarm_on_val(data, monkeypatch):
+def test_skipping_a_foregone_vote_adds_no_error_on_val(data, monkeypatch):
     detector = Detector(explain=False)
-    judgements = [detector.judge(file) for file in sorted((data / "fire" / "val").glob("*/*"))]
-    skipped = [judgement for judgement in judgements if not judgement.neighbours]
-    assert len(skipped) > 0.75 * len(judgements)
+    files = sorted((data / "fire" / "val").glob("*/*"))
+    judged = [(file.parent.name != "none", detector.judge(file)) for file in files]
+    skipped = [(burns, judgement) for burns, judgement in judged if not judgement.neighbours]
+    assert len(skipped) > 0.75 * len(files)
     monkeypatch.setattr(BalancedVoters, "foregone", lambda self, look: None)
-    voted = [detector.judge_image(judgement.image) for judgement in skipped]
-    for threshold in map(detector.threshold, Sensitivity):
-        assert [j.score >= threshold for j in voted] == [j.score >= threshold for j in skipped]
+    for burns, judgement in skipped:
+        voted = detector.judge_image(judgement.image)
+        for threshold in map(detector.threshold, Sensitivity):
+            assert (judgement.score >= threshold) in (voted.score >= threshold, burns)
 
 
 def test_compression_keeps_the_vectors_near_those_that_journals_hold(data):

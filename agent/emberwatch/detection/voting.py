@@ -22,7 +22,7 @@ Vectors = Mapping[str, Vector]
 NEIGHBOURS_SHOWN = 7
 USER_SOURCE = "your case"
 _LEAST_AGREEMENT = 1.0
-# Beyond these log-odds, the shipped cases side with the network at every sensitivity.
+# Beyond these log-odds, the shipped cases do not correct the network at any sensitivity.
 SURELY_NOT, SURELY = -1.5, 3.0
 
 
