@@ -63,9 +63,9 @@ def _entries(paths: Iterable[str | Path]) -> list[Entry]:
 
 def _batches(entries: list[Entry], workers: int) -> Iterator[list[Entry]]:
     """Files are judged sooner together. Batches shrink towards the end, so that no core idles."""
-    start = 0
+    start, shares = 0, 4 * workers if workers > 1 else 1
     while start < len(entries):
-        size = min(max((len(entries) - start) // (4 * workers), 1), _BATCH)
+        size = min(max((len(entries) - start) // shares, 1), _BATCH)
         yield entries[start : start + size]
         start += size
 
