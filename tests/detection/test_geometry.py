@@ -3,10 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from emberwatch.detection.alignment import difference, sketch_of
 from emberwatch.detection.boxes import box_around_peak
 from emberwatch.detection.tiles import tiles_of
-from tests.support.scenes import plain_picture
 
 sides = st.integers(600, 20_000)
 shifts = st.integers(0, 30)
