@@ -87,6 +87,8 @@ def _fit_front(network: IntegerNetwork, student: Student, views: Views) -> None:
 def _imitate(network: IntegerNetwork, views: ReadViews, examples: Tensor) -> None:
     """Wins back most of what each change costs."""
 
+    # Not in bfloat16, which would move rounded values by as much as a whole step.
+    @torch.autocast(DEVICE, enabled=False)
     def loss_of(pixels: Tensor, cells: Tensor, features: Tensor, *labels: Tensor) -> Tensor:
         reading = network(pixels)
         # The features count too, so that stored vectors stay comparable.
